@@ -25,6 +25,15 @@ bitflags::bitflags! {
         const HIDDEN = 1 << 18;
         /// Shown, but scrolled out of view.
         const OFFSCREEN = 1 << 19;
+        /// The column that its table is sorted by, in this order.
+        const ASCENDING = 1 << 20;
+        const DESCENDING = 1 << 21;
+        /// The current one of a set, such as the link to the page that is showing.
+        const CURRENT = 1 << 22;
+        /// It reacts to a click, although it has no role or name that says so.
+        const CLICKABLE = 1 << 23;
+        /// Its name is that of a text near it, which the app has not said is its label.
+        const GUESSED = 1 << 24;
     }
 }
 
@@ -49,6 +58,10 @@ const WORDS: &[Word] = &[
     on("selected", States::SELECTED, true),
     on("expanded", States::EXPANDED, true),
     on("collapsed", States::COLLAPSED, true),
+    on("current", States::CURRENT, true),
+    on("ascending", States::ASCENDING, true),
+    on("descending", States::DESCENDING, true),
+    on("clickable", States::CLICKABLE, true),
     on("password", States::PASSWORD, true),
     on("readonly", States::READONLY, true),
     on("required", States::REQUIRED, true),
@@ -58,6 +71,7 @@ const WORDS: &[Word] = &[
     on("busy", States::BUSY, true),
     on("focused", States::FOCUSED, true),
     on("hidden", States::HIDDEN, true),
+    on("guessed", States::GUESSED, true),
     on("editable", States::EDITABLE, false),
     on("multiline", States::MULTILINE, false),
     on("focusable", States::FOCUSABLE, false),

@@ -70,9 +70,30 @@ pub fn truncate(text: &str, limit: usize) -> &str {
     text.char_indices().nth(limit).map_or(text, |(end, _)| &text[..end])
 }
 
-/// Normalises a name for loose comparison, which ignores case, spacing, mnemonics and a final `…`,
-/// `...` or `:`.
+/// Whether a character is one that nobody would type as part of a name: an icon font's glyph, a
+/// direction mark, or a hint on where to break a line.
+fn is_decoration(c: char) -> bool {
+    let is_private = matches!(c, '\u{e000}'..='\u{f8ff}' | '\u{f0000}'..);
+    let is_direction = matches!(
+        c,
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+    );
+    is_private || is_direction || matches!(c, '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}')
+}
+
+/// `text` without icon glyphs and direction marks, and without the spaces that they leave at its
+/// ends.
+pub fn without_decoration(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || !text.contains(is_decoration) {
+        return text.into();
+    }
+    text.replace(is_decoration, "").trim().to_owned().into()
+}
+
+/// Normalises a name for loose comparison, which ignores case, spacing, mnemonics, icon glyphs,
+/// direction marks and a final `…`, `...` or `:`.
 pub fn normalise(name: &str) -> String {
+    let name = without_decoration(name);
     let mut name = name.trim();
     while let Some(rest) = ["…", "...", ":", "："].iter().find_map(|end| name.strip_suffix(end))
     {

@@ -18,10 +18,10 @@ fn the_tree_is_the_same(toolkit: Toolkit) {
     let tree = Form::open(toolkit).mcp.tree();
     let lines: Vec<_> =
         tree.text.lines().map(|line| line.split(" [").next().unwrap().trim()).collect();
-    let lines: Vec<_> = lines.iter().map(|line| line.trim_end_matches(" focused")).collect();
+    let lines: Vec<_> = lines.iter().map(|line| line.replace(" focused", "")).collect();
     let fields = [
         r#"textbox "Full name" = "old""#,
-        r#"textbox "City:""#,
+        r#"textbox "City:" guessed"#,
         r#"textbox "Code""#,
         r#"textbox "Serial" = "S-1" readonly"#,
         r#"textbox "Password" password"#,

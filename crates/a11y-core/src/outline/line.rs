@@ -15,6 +15,9 @@ const MAX_CELL_CHARS: usize = 200;
 /// block.
 const MAX_CELL_ELEMENTS: usize = 8;
 
+/// The states that a cell shows in its row's line. They are in brackets, which its text cannot have.
+const CELL_STATES: States = States::ASCENDING.union(States::DESCENDING).union(States::CURRENT);
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {
     pub bounds: bool,
@@ -152,6 +155,9 @@ fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, namer: &mu
             } else {
                 push_element(out, tree, part, Style { bounds: false, ..style }, namer);
             }
+        }
+        for word in (tree[cell].states & CELL_STATES).printed() {
+            _ = write!(out, " [{word}]");
         }
         out.push_str(" |");
     }

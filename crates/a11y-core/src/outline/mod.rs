@@ -162,7 +162,16 @@ fn render(
         Entry::Fold { parent, items } => {
             let noun = if tree[*parent].role == Role::Table { "more row" } else { "more item" };
             let (count, address) = (pluralize(items.len(), noun), namer.address(*parent));
-            format!("… {count}: read {address} --range {}:{}", items.start + 1, items.end)
+            // A page has only the rows that it has built, so no read can give the others.
+            let is_unbuilt = tree[*parent].has(Traits::WEB)
+                && tree[*parent].size.is_some()
+                && !tree.items(*parent).any(|(number, _)| number == items.start);
+            match is_unbuilt {
+                true => format!("… {count}: scroll {address} --row {}", items.start + 1),
+                false => {
+                    format!("… {count}: read {address} --range {}:{}", items.start + 1, items.end)
+                }
+            }
         }
     };
     format!("{:indent$}{text}", "", indent = depth * 2)

@@ -8,6 +8,7 @@ use regex::Regex;
 
 use super::line::size_of;
 use super::{NoRefs, Style, is_inline_row, line};
+use crate::selector::is_number_behind_text;
 use crate::text::{normalise, one_line, push_cell, quote_short};
 use crate::{Error, Fields, Load, NodeId, Result, Role, States, Tree};
 
@@ -161,9 +162,13 @@ impl PatternLine {
         let printed = line(tree, row, Style::default(), &mut NoRefs);
         let shown = split_cells(&printed).0;
         let has = |(at, cell): (usize, &Option<String>)| {
-            // A control in a cell may have more states than the line gives.
+            // A cell, or a control in it, may have more states than the line gives.
             let cell_matches = |cell: &String, shown: &str| {
-                shown == cell || (cell.contains(" \"") && shown.starts_with(&format!("{cell} ")))
+                shown.strip_prefix(cell).is_some_and(|rest| {
+                    rest.is_empty()
+                        || rest.starts_with(" [")
+                        || (cell.contains(" \"") && rest.starts_with(' '))
+                })
             };
             shown
                 .get(at)
@@ -175,10 +180,10 @@ impl PatternLine {
     fn matches(&self, tree: &Tree, id: NodeId) -> bool {
         let element = &tree[id];
         self.has_role_and_name(tree, id)
-            && self
-                .value
-                .as_ref()
-                .is_none_or(|value| element.value.as_ref().is_some_and(|own| value.matches(own)))
+            && self.value.as_ref().is_none_or(|value| {
+                element.value.as_ref().is_some_and(|own| value.matches(own))
+                    || is_number_behind_text(element, &value.text)
+            })
             && self.states.iter().all(|&(mask, set)| element.states & mask == set)
             && self.rows.is_none_or(|count| count == size_of(tree, id).rows)
             && self.columns.is_none_or(|count| count == size_of(tree, id).columns)

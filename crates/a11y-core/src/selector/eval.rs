@@ -2,8 +2,8 @@
 
 use super::beside::{Anchor, labels_near};
 use super::{Alternatives, Attribute, Direction, Filter, Step, Test};
-use crate::text::filter_by_name;
-use crate::{Element, Error, Fields, Load, NodeId, Result, Tree, View};
+use crate::text::{filter_by_name, without_decoration};
+use crate::{Element, Error, Fields, Load, NodeId, Result, Role, Traits, Tree, View};
 
 /// How many elements one match may visit. Nested `:has` on a deep tree could otherwise take hours.
 const MAX_VISITS: usize = 20_000_000;
@@ -16,6 +16,12 @@ pub(super) fn matches(
     let scope = view.in_scope().collect();
     let View { tree, labels, .. } = view;
     Matcher { tree, scope, labels: Some(labels), loader, visits: &mut 0 }.match_any(selector, None)
+}
+
+/// Whether `text` is the number of a page's control that shows words for it, as 5 is for "June".
+pub(crate) fn is_number_behind_text(element: &Element, text: &str) -> bool {
+    element.has(Traits::WEB)
+        && element.number.is_some_and(|number| text.parse() == Ok(number as f32))
 }
 
 struct Matcher<'a> {
@@ -72,7 +78,15 @@ impl Matcher<'_> {
     fn step(&mut self, step: &Step, mut found: Vec<NodeId>) -> Result<Vec<NodeId>> {
         self.visit(found.len())?;
         if let Some(role) = step.role {
-            found.retain(|&id| self.tree[id].role == role);
+            // A row header prints as a cell. It is not counted, so that a number always means the
+            // same column.
+            let takes_headers = role == Role::Cell
+                && !step.filters.iter().any(|filter| matches!(filter, Filter::Nth(_)));
+            let is_header =
+                |cell: &Element| cell.role == Role::RowHeader && !cell.has(Traits::SHEET);
+            found.retain(|&id| {
+                self.tree[id].role == role || (takes_headers && is_header(&self.tree[id]))
+            });
         }
         if let Some(name) = &step.name {
             found = filter_by_name(name, &found, |id| &self.tree[id].name);
@@ -115,15 +129,19 @@ impl Matcher<'_> {
         if let (Attribute::Name, Test::Equals(name)) = (attribute, test) {
             return Ok(filter_by_name(name, &found, |id| &tree[id].name));
         }
-        found.retain(|&id| {
-            read(&tree[id]).is_some_and(|text| match test {
-                Test::Equals(whole) => text == whole,
-                Test::Contains(part) => text.to_lowercase().contains(part),
-                Test::StartsWith(part) => text.to_lowercase().starts_with(part),
-                Test::EndsWith(part) => text.to_lowercase().ends_with(part),
-                Test::Matches(regex) => regex.is_match(text),
-            })
-        });
+        let passes = |text: &str| match test {
+            Test::Equals(whole) => text == whole,
+            Test::Contains(part) => text.to_lowercase().contains(part),
+            Test::StartsWith(part) => text.to_lowercase().starts_with(part),
+            Test::EndsWith(part) => text.to_lowercase().ends_with(part),
+            Test::Matches(regex) => regex.is_match(text),
+        };
+        let passes_otherwise = |element: &Element| match (attribute, test) {
+            (Attribute::Name, _) => passes(&without_decoration(&element.name)),
+            (Attribute::Value, Test::Equals(whole)) => is_number_behind_text(element, whole),
+            _ => false,
+        };
+        found.retain(|&id| read(&tree[id]).is_some_and(passes) || passes_otherwise(&tree[id]));
         Ok(found)
     }
 

@@ -12,6 +12,7 @@ use std::str::FromStr;
 
 use regex::Regex;
 
+pub(crate) use eval::is_number_behind_text;
 pub use stable::{
     generic_selector, message_prefix_selector, role_and_name, stable_selector, unique_selector,
 };
@@ -81,7 +82,11 @@ impl Selector {
     /// Whether an element with this role could be a match.
     pub fn allows(&self, role: Role) -> bool {
         let mut last_steps = self.alternatives.iter().filter_map(|chain| chain.last());
-        last_steps.any(|step| step.role.is_none_or(|wanted| wanted == role))
+        last_steps.any(|step| {
+            step.role.is_none_or(|wanted| {
+                wanted == role || (wanted, role) == (Role::Cell, Role::RowHeader)
+            })
+        })
     }
 
     /// Whether the selector matches only dialogs and their contents.

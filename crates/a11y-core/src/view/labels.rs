@@ -23,6 +23,8 @@ pub(super) struct Labelling {
     fingerprint: u64,
     /// Pairs of an unnamed field and its label.
     named: Vec<(NodeId, NodeId)>,
+    /// The index in `named` from which the pairs rest on position alone.
+    first_guess: usize,
     used: HashSet<NodeId>,
 }
 
@@ -38,8 +40,9 @@ impl Labelling {
         let mut labels = LabelFinder { tree, loader, named: Vec::new(), used: HashSet::default() };
         labels.by_relation()?;
         labels.by_name();
+        let first_guess = labels.named.len();
         labels.by_position()?;
-        Ok(Self { fingerprint, named: labels.named, used: labels.used })
+        Ok(Self { fingerprint, named: labels.named, first_guess, used: labels.used })
     }
 
     /// Names the fields and removes their labels from `tree`. Returns the removed labels, each
@@ -47,6 +50,9 @@ impl Labelling {
     pub(super) fn apply(&self, tree: &mut Tree) -> Tree {
         for &(field, label) in &self.named {
             tree[field].name = tree[label].name.clone();
+        }
+        for &(field, _) in &self.named[self.first_guess..] {
+            tree[field].states |= States::GUESSED;
         }
         let under = |window: NodeId| Branch {
             element: tree[window].clone(),

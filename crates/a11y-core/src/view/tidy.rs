@@ -159,7 +159,7 @@ fn is_wrapper(branch: &Branch) -> bool {
     match role {
         Role::Separator => !is(States::FOCUSABLE),
         Role::Text => name.is_empty() || !branch.children.is_empty(),
-        _ if !name.is_empty() => false,
+        _ if !name.is_empty() || is(States::CLICKABLE) => false,
         Role::Generic | Role::Group | Role::Form | Role::Region | Role::Tabpanel => true,
         Role::Row => branch.children.is_empty(),
         Role::Img => !is(States::FOCUSABLE),

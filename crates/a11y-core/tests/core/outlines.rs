@@ -61,9 +61,9 @@ fn a_field_takes_its_label_by_relation_then_by_position() {
     window "W" [e0]
       text "Beside, but unrelated"
       textbox "Related" [e2]
-      textbox "Left:" [e3]
-      textbox "Above" [e4]
-      checkbox "Right of a box" unchecked [e5]
+      textbox "Left:" guessed [e3]
+      textbox "Above" guessed [e4]
+      checkbox "Right of a box" unchecked guessed [e5]
       text "Behind a button"
       button "In between" [e7]
       textbox [e8]

@@ -244,3 +244,27 @@ fn a_saved_card_keeps_its_code_but_not_its_time() {
     assert_eq!(ids_in(&outline("Ticket T-41, 12 min ago"), &selector), "it");
     assert_eq!(ids_in(&outline("Ticket T-42, 5 min ago"), &selector), "");
 }
+
+#[test]
+fn glyphs_and_direction_marks_are_no_part_of_a_name() {
+    let outline = r#"
+        window "W"
+          button "\uf07b  Projects" id=projects
+          button "\u2068Inbox\u2069\u200e" id=inbox
+          button "\uf07b" id=folder
+          button "\uf1f8" id=bin
+    "#;
+    assert_eq!(
+        ids_in(outline, "'Projects', [name$=box]"),
+        ids_in(outline, "[id=projects], [id=inbox]")
+    );
+    assert_eq!(ids_in(outline, r"'\uf1f8'"), "bin");
+}
+
+#[test]
+fn a_row_header_is_a_cell_but_is_not_counted() {
+    let outline =
+        "window \"W\"\n table\n  row id=row\n   rowheader \"Year\"\n   cell \"1999\" id=first";
+    assert_eq!(ids_in(outline, "row:has(cell 'Year')"), "row");
+    assert_eq!(ids_in(outline, "row cell:nth(1)"), "first");
+}
