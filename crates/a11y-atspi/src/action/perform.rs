@@ -45,6 +45,14 @@ pub(crate) fn do_action(session: &mut Session, key: &Key, wanted: &[&str]) -> Re
     session.command(Call::on(key, ACTION, "DoAction").with(Arguments::Index(to_i32(index))))
 }
 
+/// Performs the action that means a click. In a page, "doDefault" is what an element has if the browser
+/// knows of no listener, and it sends no event that a listener further out could get.
+pub(crate) fn click(session: &mut Session, element: &Element) -> Result<Delivery> {
+    let is_useful = |name: &&str| !element.has(Traits::WEB) || *name != "dodefault";
+    let wanted: Vec<_> = CLICK_ACTIONS.iter().copied().filter(is_useful).collect();
+    do_action(session, address(element), &wanted)
+}
+
 /// Performs an action through the toolkit's quirks. Some actions take several commands, so a
 /// failure after the first accepted command leaves the outcome in doubt.
 pub(crate) fn perform(
@@ -75,6 +83,14 @@ pub(crate) fn perform_standard(
         {
             Ok(Delivery::Refused)
         }
+        // The default action of a combo box that is a text field only focuses it.
+        Action::Activate
+            if element.role == Role::Combobox
+                && can(Traits::WEB)
+                && element.is(States::EDITABLE | States::READONLY) =>
+        {
+            Ok(Delivery::Refused)
+        }
         Action::Activate if element.role == Role::Cell && !can(Traits::WEB) => {
             Ok(Delivery::Refused)
         }
@@ -83,7 +99,7 @@ pub(crate) fn perform_standard(
         Action::Activate | Action::Named(_) | Action::Expand(_) if !can(Traits::ACTIONS) => {
             Ok(Delivery::Refused)
         }
-        Action::Activate => do_action(session, key, CLICK_ACTIONS),
+        Action::Activate => click(session, element),
         Action::Named(name) => do_action(session, key, &[name]),
         Action::Expand(open) => {
             do_action(session, key, &[if *open { "expand" } else { "collapse" }])
@@ -97,7 +113,7 @@ pub(crate) fn perform_standard(
         Action::Select => select(session, element),
         // A web page ignores the choice of an option that is not showing.
         Action::Choose if can(Traits::WEB) && element.is(States::HIDDEN) => Ok(Delivery::Refused),
-        Action::Choose => do_action(session, key, CLICK_ACTIONS),
+        Action::Choose => click(session, element),
         Action::Reveal => {
             let object = parse_text_run(key).map_or_else(|| key.clone(), |(object, _)| object);
             session.command(

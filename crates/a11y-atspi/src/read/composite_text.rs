@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use a11y_core::backend::TextRange;
 use a11y_core::text::{from_utf16_range, slice_chars, to_utf16_range};
-use a11y_core::{Branch, Element, Result};
+use a11y_core::{Branch, Element, Result, Traits};
 use atspi::{Role as Native, State};
 
 use crate::model::hypertext::{Embedded, MARK, Piece, interleave, without_padding};
@@ -168,6 +168,13 @@ impl CompositeText {
         };
         let is_whole = session.quirks.read_document(session, element, &mut add)?;
         composite.is_cut |= !is_whole;
+        // An editor's last line break only gives its last line a height.
+        if let Some(last) = composite.segments.last_mut()
+            && element.has(Traits::EDITOR)
+            && last.text.ends_with('\n')
+        {
+            last.text.pop();
+        }
         Ok(composite)
     }
 

@@ -3,15 +3,18 @@
 use a11y_core::backend::Details;
 use a11y_core::{Element, Result, Role, States, Traits};
 
-use crate::protocol::call::{Arguments, Call, to_i32};
-use crate::protocol::constants::{ACTION, HYPERLINK, TEXT, VALUE};
+use crate::protocol::call::{Arguments, Call, get_attributes, to_i32};
+use crate::protocol::constants::{ACCESSIBLE, ACTION, HYPERLINK, TEXT, VALUE};
 use crate::protocol::key::{Key, address};
+use crate::protocol::reply::find_attribute;
 use crate::session::context::Session;
 
 /// How many pixels one notch of the wheel scrolls: about three lines, or more in a web page.
 const PIXELS_PER_NOTCH: i32 = 54;
 const PIXELS_PER_NOTCH_IN_PAGE: i32 = 120;
 const MAX_ACTIONS: usize = 200;
+/// The relation that `aria-controls` becomes.
+const CONTROLLER_FOR: u32 = 3;
 
 pub(crate) fn read(session: &mut Session, element: &Element) -> Result<Details> {
     let key = address(element);
@@ -32,6 +35,14 @@ pub(crate) fn read(session: &mut Session, element: &Element) -> Result<Details> 
     if element.is(States::PASSWORD) {
         details.password_length =
             session.query_one(Call::get(key, TEXT, "CharacterCount"))?.count();
+    }
+    if element.has(Traits::WEB)
+        && (element.role == Role::Combobox || element.has(Traits::OPENS_MENU))
+    {
+        let [attributes, relations] =
+            session.query([get_attributes(key), Call::on(key, ACCESSIBLE, "GetRelationSet")])?;
+        details.opens_list = find_attribute(&attributes, &["haspopup"]) == "listbox";
+        details.list = relations.relation_target(CONTROLLER_FOR).map(|list| session.handle(list));
     }
     if element.role == Role::Link && element.has(Traits::WEB) {
         details.url = url(session, key)?;

@@ -18,7 +18,10 @@ use crate::read::text;
 use crate::session::context::{FieldRequest, Session};
 
 fn has_text(element: &Element) -> bool {
-    let typed_into = matches!(element.role, Role::Textbox | Role::Spinbutton);
+    let typed_into = matches!(element.role, Role::Textbox | Role::Spinbutton)
+        || (element.role == Role::Combobox
+            && element.has(Traits::WEB)
+            && element.is(States::READONLY));
     element.traits.contains(Traits::TEXT) && (typed_into || element.is(States::EDITABLE))
 }
 
@@ -112,6 +115,19 @@ impl<'e> FieldRequest<'_, 'e> {
                 let shown =
                     |n: f64| if n.fract() == 0.0 { n.to_string() } else { (n as f32).to_string() };
                 element.value = element.number.map(shown);
+            });
+        }
+        if element.has(Traits::VALUE_TEXT) {
+            self.add(get_attributes(key), |element, reply| {
+                let text = find_attribute(reply, &["valuetext"]);
+                // With no words from the page, a browser repeats the number, with all its noise.
+                let is_number = text
+                    .parse()
+                    .is_ok_and(|n: f32| element.number.map(|own| own as f32) == Some(n));
+                if !text.trim().is_empty() && !is_number {
+                    element.value =
+                        Some(truncate(text.trim(), Element::MAX_VALUE_CHARS).to_owned());
+                }
             });
         }
         if has_long_text(element) {

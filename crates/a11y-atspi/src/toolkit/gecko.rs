@@ -45,7 +45,9 @@ impl Quirks for Gecko {
     fn refine(&self, walk: &mut Walk) -> Result<()> {
         refine_nodes(walk);
         mark_missing_pages(walk);
-        refine_pages(walk, Engine::Gecko)
+        refine_pages(walk, Engine::Gecko)?;
+        mark_menu_buttons(walk);
+        Ok(())
     }
 
     fn request_field(&self, request: &mut FieldRequest, field: Fields) {
@@ -143,6 +145,19 @@ fn mark_missing_pages(walk: &mut Walk) {
     }
 }
 
+/// Firefox's actions send mouse events but no pointer events, and many pages open their menus on those.
+fn mark_menu_buttons(walk: &mut Walk) {
+    for index in 0..walk.nodes.len() {
+        let is_in_bar = walk.is_child_of(index, Role::Menubar);
+        let element = &mut walk.nodes[index].element;
+        if element.has(Traits::WEB | Traits::OPENS_MENU)
+            && (element.role == Role::Button || is_in_bar)
+        {
+            element.traits |= Traits::SILENT_ACTION;
+        }
+    }
+}
+
 fn refine_nodes(walk: &mut Walk) {
     for node in &mut walk.nodes {
         // Buttons such as Back and New Tab open their menu only when they are held down.
@@ -151,6 +166,13 @@ fn refine_nodes(walk: &mut Walk) {
             && !node.has(State::Expandable)
         {
             node.element.traits -= Traits::OPENS_MENU;
+        }
+        // A combo box that is a read-only text field only lacks the editable state.
+        if node.element.role == Role::Combobox
+            && node.has(State::SingleLine)
+            && !node.has(State::Editable)
+        {
+            node.element.states |= States::READONLY;
         }
         let is_leaf = node.children.is_empty() && !node.element.is(States::HIDDEN);
         let is_coming = node.native_role() == Native::InternalFrame

@@ -38,6 +38,23 @@ pub(crate) fn activate(op: &mut Operation) -> Result<()> {
     {
         return fall_back_to_pointer(op, PointerReason::PopupNeedsPress);
     }
+    // A page often listens on something inside a cell, which the cell's own action would not reach.
+    let needs_press =
+        target.role.is_cell() || target.role == Role::Row || target.has(Traits::SILENT_ACTION);
+    if target.has(Traits::WEB) && needs_press {
+        match fall_back_to_pointer(op, PointerReason::SilentAction) {
+            Err(error) if error.code() == Code::Occluded && !error.was_sent() => {
+                // A browser may report a header that stays in view as having scrolled away.
+                if target.role == Role::ColumnHeader && target.is(States::FOCUSABLE) {
+                    let window = focus_target(op)?;
+                    op.note(Note::UsedKeyboard(KeyboardReason::SilentAction));
+                    return press_key(op, window, Key::Enter);
+                }
+            }
+            Err(error) => _ = doubt_without_real_input(op, error)?,
+            Ok(()) => return Ok(()),
+        }
+    }
     deliver(op, &Action::Activate, |op| {
         let is_in_bar = op.node().parent().is_some_and(|parent| parent.role == Role::Menubar);
         let is_in_popup = target.role.is_menu_item() && !is_in_bar && !target.has(Traits::WEB);

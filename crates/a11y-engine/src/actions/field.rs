@@ -2,7 +2,7 @@
 
 use a11y_core::backend::Action;
 use a11y_core::text::quote_short;
-use a11y_core::{Code, Element, Error, Fields, Result, Role, States, Traits};
+use a11y_core::{Code, Element, Error, Fields, Result, Role, States, Traits, Unread};
 
 use crate::actions::commit::{FieldAccess, commit_field, enter_field};
 use crate::command::text::check_typable;
@@ -16,7 +16,7 @@ use crate::report::action::Performed;
 use crate::report::note::{KeyboardReason, Note};
 use crate::snapshot::read::reread;
 use crate::verify::postcondition::Postcondition;
-use crate::verify::same_value::{DateMatch, compare_dates, same_number};
+use crate::verify::same_value::{DateMatch, compare_dates, same_grouped_number, same_number};
 
 /// Whether the field shows `wanted`, in the app's own format.
 pub(crate) fn holds_text(element: &Element, wanted: &str) -> bool {
@@ -24,6 +24,9 @@ pub(crate) fn holds_text(element: &Element, wanted: &str) -> bool {
     match element.length {
         Some(length) => wanted.starts_with(value) && wanted.chars().count() == length,
         None if value == wanted || compare_dates(value, wanted) != DateMatch::Other => true,
+        // A browser keeps a run of spaces in an editor by making some of them unbreakable.
+        None if element.has(Traits::EDITOR) => value.replace('\u{a0}', " ") == wanted,
+        None if same_grouped_number(value, wanted) => true,
         None if element.role == Role::Spinbutton => same_number(value, wanted),
         // A field for amounts may add zeros to a number, but no field may drop any.
         None => value.starts_with(wanted) && same_number(value, wanted),
@@ -33,7 +36,10 @@ pub(crate) fn holds_text(element: &Element, wanted: &str) -> bool {
 /// Every action that writes a value calls this first. It checks that the target may be written, and
 /// makes the value a secret if the target is a password field.
 pub(crate) fn begin_write(op: &mut Operation, value: &str) -> Result<()> {
-    op.require_writable_target()?;
+    // A page makes a combo box read-only to rule out typing, and may still let it be chosen in.
+    if !(op.element().role == Role::Combobox && op.element().has(Traits::WEB)) {
+        op.require_writable_target()?;
+    }
     op.enforce(Intent::WriteInto(op.node()))?;
     op.text.given = Some(value.to_owned());
     if op.element().is(States::PASSWORD) {
@@ -44,13 +50,26 @@ pub(crate) fn begin_write(op: &mut Operation, value: &str) -> Result<()> {
 
 pub(crate) fn set_text(op: &mut Operation, text: &str) -> Result<Postcondition> {
     check_line_breaks(op, text)?;
-    if op.element().length.is_some() || op.element().value.as_deref() != Some(text) {
+    let field = op.element();
+    if field.length.is_some() || field.unread.is_some() || field.value.as_deref() != Some(text) {
         let access = enter_field(op)?;
         write_text(op, &access, text)?;
         commit_field(op, access)?;
+        if op.element().has(Traits::EDITOR) && shows_only_part(op, text) {
+            return Ok(Postcondition::unreadable(Performed::Set(op.label())));
+        }
         check_long_text(op, text)?;
     }
     Ok(text_postcondition(op, text))
+}
+
+/// Whether an editor exposes only some of its lines, or none, and those agree with `text`.
+fn shows_only_part(op: &Operation, text: &str) -> bool {
+    reread(&op.reader, op.element(), Fields::VALUE).is_ok_and(|now| {
+        let mut wanted = text.split('\n');
+        now.unread.is_some()
+            && now.value.unwrap_or_default().lines().all(|line| wanted.any(|other| other == line))
+    })
 }
 
 pub(crate) fn check_line_breaks(op: &Operation, text: &str) -> Result<()> {
@@ -67,7 +86,9 @@ pub(crate) fn text_postcondition(op: &Operation, text: &str) -> Postcondition {
         return Postcondition::unreadable(performed);
     }
     let wanted = text.to_owned();
-    Postcondition::required(performed, quote_short(text), move |node| holds_text(&node, &wanted))
+    Postcondition::required(performed, quote_short(text), move |node| {
+        !(node.has(Traits::EDITOR) && node.unread.is_some()) && holds_text(&node, &wanted)
+    })
 }
 
 pub(crate) fn write_text(op: &mut Operation, access: &FieldAccess, text: &str) -> Result<()> {
@@ -87,7 +108,16 @@ pub(crate) fn write_text(op: &mut Operation, access: &FieldAccess, text: &str) -
 pub(crate) fn retype(op: &mut Operation, text: &str) -> Result<()> {
     // As keys, a line break may submit the form, and a tab moves the focus.
     if text.contains(['\n', '\t']) {
-        return paste_over(op, text);
+        return paste_over(op, text, Note::PastedLineBreaks);
+    }
+    // An editor closes brackets and quotes, takes marks for formatting, and accepts its own suggestions.
+    let is_prose = |c: char| !c.is_ascii_punctuation() || ",.!?".contains(c);
+    let is_hidden = op.element().unread == Some(Unread::NotExposed);
+    if op.element().has(Traits::EDITOR)
+        && op.guard.secret.is_none()
+        && text.contains(|c| is_hidden || !is_prose(c))
+    {
+        return paste_over(op, text, Note::PastedIntoEditor);
     }
     check_typable(text)?;
     let window = focus_target(op)?;
@@ -95,12 +125,12 @@ pub(crate) fn retype(op: &mut Operation, text: &str) -> Result<()> {
     replace_by_keys(op, window, text)
 }
 
-fn paste_over(op: &mut Operation, text: &str) -> Result<()> {
+fn paste_over(op: &mut Operation, text: &str, why: Note) -> Result<()> {
     if op.element().is(States::PASSWORD) {
         return Err(Error::invalid("a password cannot hold a tab or a line break"));
     }
     let window = focus_target(op)?;
-    op.note(Note::PastedLineBreaks);
+    op.note(why);
     select_all(op, window)?;
     // A page inserts the text some time after it has fetched it, wherever the focus is by then.
     if paste(op, window, text)? {

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use a11y_core::backend::{Action, Details};
 use a11y_core::keys::Key;
-use a11y_core::text::quote_short;
+use a11y_core::text::{normalise, quote_short};
 use a11y_core::{Code, Element, Error, Fields, Result, Role, Traits};
 
 use crate::actions::commit::{commit_field, enter_field};
@@ -18,9 +18,10 @@ use crate::report::note::{KeyboardReason, Note};
 use crate::snapshot::model::Node;
 use crate::snapshot::read::reread;
 use crate::verify::postcondition::Postcondition;
-use crate::verify::same_value::canonical_number;
+use crate::verify::same_value::{canonical_number, same_grouped_number};
 
 const MAX_CORRECTIONS: usize = 4;
+const MAX_STEPS_TO_WORDS: usize = 60;
 const MAX_PRESSES: f64 = 500.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,7 +49,12 @@ fn holds_number(element: &Element, wanted: f64) -> bool {
     // A field may round what it shows and keep the rest. `1.000` may also be a thousand.
     let shows_it =
         !is_spin_button || shown.is_none_or(|shown| is_wanted(shown) || is_wanted(shown * 1000.0));
-    element.number.or(shown).is_some_and(is_wanted) && shows_it
+    let is_grouped = element.number.is_none()
+        && element
+            .value
+            .as_ref()
+            .is_some_and(|text| same_grouped_number(text, &wanted.to_string()));
+    is_grouped || (element.number.or(shown).is_some_and(is_wanted) && shows_it)
 }
 
 fn arrow_key(element: &Element, direction: StepDirection) -> Key {
@@ -83,6 +89,9 @@ pub(crate) fn set_number(op: &mut Operation, value: &str) -> Result<Postconditio
         if can_be_typed && !takes_only_numbers {
             return set_text(op, value);
         }
+        if element.has(Traits::VALUE_TEXT) && !shows_number {
+            return set_by_words(op, value);
+        }
         let error = Error::invalid(format!("{label} takes a number, not {}", quote_short(value)));
         return Err(
             error.with_hint("write it as in -1234.5, with no unit and no thousands separator")
@@ -101,6 +110,80 @@ pub(crate) fn set_number(op: &mut Operation, value: &str) -> Result<Postconditio
     Ok(Postcondition::required(Performed::Set(label), number.to_string(), move |node| {
         holds_number(&node, number)
     }))
+}
+
+/// For a control that shows words for its number, and is given such words.
+fn set_by_words(op: &mut Operation, words: &str) -> Result<Postcondition> {
+    let (element, label, wanted) = (op.element().clone(), op.label(), normalise(words));
+    let shown = element.value.as_deref().unwrap_or_default();
+    let number = element.number.unwrap_or_default();
+    // The words may be only the number with a unit, as in "30 dB".
+    let in_same_unit =
+        normalise(shown).split_once(&number.to_string()).and_then(|(before, after)| {
+            parse_number(wanted.strip_prefix(before)?.strip_suffix(after)?)
+        });
+    if let Some(number) = in_same_unit {
+        return set_number(op, &number.to_string());
+    }
+    let is_wanted =
+        move |now: &Element| now.value.as_deref().is_some_and(|now| normalise(now) == wanted);
+    if !is_wanted(&element) {
+        let limits = op.details(&element)?.limits;
+        // Each step takes effect, so a long way is not tried on the chance of finding the words.
+        let Some(limits) =
+            limits.filter(|limits| limits.end() - limits.start() <= MAX_STEPS_TO_WORDS as f64)
+        else {
+            let message =
+                format!("{label} takes a number, and shows {} for {number}", quote_short(shown));
+            return Err(Error::invalid(message).with_hint("read it for its range"));
+        };
+        editing(op, |op| {
+            let Some(passed) = step_through(op, &limits, &is_wanted)? else { return Ok(()) };
+            op.follow()?;
+            step_to(op, number)?;
+            Err(Error::new(Code::NotFound, format!("{label} has no value {}", quote_short(words)))
+                .with_details([format!("values: {}", passed.join(", "))]))
+        })?;
+    }
+    Ok(Postcondition::required(Performed::Set(label), quote_short(words), move |node| {
+        is_wanted(&node)
+    }))
+}
+
+/// Steps up to the maximum, and then down to the minimum, until the value is the wanted one. If it never
+/// is, returns the values that were passed.
+fn step_through(
+    op: &mut Operation,
+    limits: &RangeInclusive<f64>,
+    is_wanted: &impl Fn(&Element) -> bool,
+) -> Result<Option<Vec<String>>> {
+    let window = focus_for_keys(op, &[])?;
+    op.note(Note::UsedKeyboard(KeyboardReason::NoSetAction));
+    let (mut now, mut passed) = (op.element().clone(), Vec::new());
+    for (direction, &limit) in
+        [(StepDirection::Up, limits.end()), (StepDirection::Down, limits.start())]
+    {
+        for _ in 0..MAX_STEPS_TO_WORDS {
+            if now.number == Some(limit) {
+                break;
+            }
+            press_key(op, window, arrow_key(&now, direction))?;
+            let next = op.poll(|op| {
+                let next = reread(&op.reader, &now, Fields::VALUE)?;
+                Ok((next.number != now.number && next.value != now.value).then_some(next))
+            })?;
+            let Some(next) = next else { break };
+            if is_wanted(&next) {
+                return Ok(None);
+            }
+            let words = quote_short(next.value.as_deref().unwrap_or_default());
+            if !passed.contains(&words) {
+                passed.push(words);
+            }
+            now = next;
+        }
+    }
+    Ok(Some(passed))
 }
 
 /// Presses an arrow key once to learn the step, and then as often as it takes.

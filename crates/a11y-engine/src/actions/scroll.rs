@@ -18,7 +18,7 @@ use crate::policy::intent::PolicyScope;
 use crate::query::aim::{Purpose, changes_with_wheel, is_scrollable};
 use crate::query::locate::{locate, main_window, require_usable};
 use crate::render::label::to_lines;
-use crate::report::action::{Finding, Performed, Verdict};
+use crate::report::action::{Finding, Performed, Verdict, Via};
 use crate::report::change::ElementChange;
 use crate::snapshot::changes::CHANGES_BUDGET;
 use crate::snapshot::labels::{Namer, line_of};
@@ -185,6 +185,8 @@ fn scroll_to(
             let revealed = is_in_view(op.node()).then(|| op.node().index());
             op.retarget(&view)?;
             if let Some(found) = revealed {
+                // Revealing usually only prepares an action, but here it is the action.
+                op.log.via.get_or_insert(Via::Action);
                 return Ok(found);
             }
         } else if can_scan(&view) && view.is_truncated() && !has_scanned {

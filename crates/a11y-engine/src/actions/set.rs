@@ -1,5 +1,7 @@
 //! `set` makes any control hold a value, and reads it back. This file picks the way by the kind of control.
 
+mod page_cells;
+
 use std::time::Duration;
 
 use a11y_core::range::Span;
@@ -7,11 +9,13 @@ use a11y_core::{Code, Error, Result, Role, States, Traits};
 
 use crate::actions::cells::block::CellBlock;
 use crate::actions::cells::set::set_cells;
-use crate::actions::choose::{choose_in_combobox, choose_inside};
+use crate::actions::choose::{choose_in_combobox, choose_in_page, choose_inside};
 use crate::actions::date::set_date;
+use crate::actions::date::text::{set_date_as_text, takes_date_as_text};
 use crate::actions::field::{begin_write, set_text};
 use crate::actions::number::set_number;
 use crate::actions::plan::Plan;
+use crate::actions::set::page_cells::{set_page_cell, set_page_cells};
 use crate::actions::toggle::{
     is_selectable, parse_flag, set_checked, set_item_with_unknown_check_box, set_selected,
 };
@@ -26,10 +30,16 @@ use crate::verify::postcondition::Postcondition;
 /// With a `range`, the target is a table and `value` is lines of cells.
 pub(crate) fn plan_set<'p>(value: &str, range: Option<&'p Span>) -> Result<Plan<'p>> {
     let value = normalize_text(value, "value")?;
-    if range.is_some() {
+    if let Some(range) = range {
         let block = CellBlock::parse(&value)?;
         let duration = TIME_PER_CELL * block.cell_count() as u32;
-        return Ok(Plan::new(move |op| set_cells(op, &block, range)).with_duration(duration));
+        let plan = Plan::new(move |op| match op.element() {
+            table if table.role == Role::Table && table.has(Traits::WEB) => {
+                set_page_cells(op, &block, range)
+            }
+            _ => set_cells(op, &block, Some(range)),
+        });
+        return Ok(plan.with_duration(duration));
     }
     let duration = typing_time(&value, Duration::ZERO);
     Ok(Plan::new(move |op| set(op, &value)).with_duration(duration).retrying_moving_list())
@@ -56,6 +66,11 @@ fn set(op: &mut Operation, value: &str) -> Result<Postcondition> {
                 .with_hint("take a screenshot to see, and click it if it must change"))
         }
         _ if target.has(Traits::DATE) => set_date(op, value),
+        Role::Cell if target.has(Traits::WEB) => set_page_cell(op, value),
+        Role::Button if target.has(Traits::OPENS_MENU) && op.details(&target)?.opens_list => {
+            choose_in_page(op, value)
+        }
+        _ if takes_date_as_text(&target, value) => set_date_as_text(op, value),
         Role::Cell if !target.is(States::CHECKABLE) => {
             set_cells(op, &CellBlock::parse(value)?, None)
         }

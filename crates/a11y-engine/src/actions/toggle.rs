@@ -38,6 +38,20 @@ pub(crate) fn is_selectable(element: &Element) -> bool {
     element.role == Role::Tab || (element.role.is_item() && element.is(States::SELECTABLE))
 }
 
+fn list_of(item: Node) -> Option<Node> {
+    let is_section = |outer: &Node| outer.has(Traits::WEB) && outer.role == Role::Group;
+    item.ancestors().skip(1).find(|outer| !outer.role.is_item() && !is_section(outer))
+}
+
+/// Whether several items of the item's list can be selected. A page may not say so.
+fn allows_several(item: Node) -> bool {
+    list_of(item).is_some_and(|list| {
+        let mut selected =
+            list.descendants().filter(|other| other.role == item.role && is_selected(*other));
+        list.has(Traits::MULTI_SELECT) || (list.has(Traits::WEB) && selected.nth(1).is_some())
+    })
+}
+
 /// Reveals the target, and makes it the only selected item.
 pub(crate) fn select_alone(op: &mut Operation) -> Result<()> {
     reveal(op)?;
@@ -52,14 +66,16 @@ pub(crate) fn select_alone(op: &mut Operation) -> Result<()> {
 }
 
 pub(crate) fn select_item(op: &mut Operation) -> Result<Postcondition> {
-    select_alone(op)?;
+    // In a page, a click may take an item out of a multiple selection.
+    if !(op.element().has(Traits::WEB) && is_selected(op.node()) && allows_several(op.node())) {
+        select_alone(op)?;
+    }
     Ok(Postcondition::required(Performed::Selected(op.label()), "selected", is_selected))
 }
 
 pub(crate) fn set_selected(op: &mut Operation, wanted: bool) -> Result<Postcondition> {
     let target = op.node();
-    let list = target.ancestors().skip(1).find(|outer| !outer.role.is_item());
-    let is_multiple = list.is_some_and(|list| list.has(Traits::MULTI_SELECT));
+    let (list, is_multiple) = (list_of(target), allows_several(target));
     if !wanted && !is_multiple {
         return Err(Error::invalid(format!("{} can only be selected", op.label()))
             .with_hint("select another"));
@@ -89,12 +105,30 @@ pub(crate) fn set_checked(op: &mut Operation, wanted: bool) -> Result<Postcondit
         }
         if (target.role.is_cell() || target.role.is_item()) && !target.has(Traits::WEB) {
             toggle_item(op, is_as_wanted)?;
+        } else if target.is(States::MIXED) || target.has(Traits::WEB) {
+            cycle_to(op, is_as_wanted)?;
         } else {
             activate(op)?;
         }
     }
     let state = if wanted { "checked" } else { "unchecked" };
     Ok(Postcondition::required(Performed::Set(op.label()), state, move |node| is_as_wanted(&node)))
+}
+
+/// A box with three states may pass through the third on its way to the wanted one.
+fn cycle_to(op: &mut Operation, is_as_wanted: impl Fn(&Element) -> bool) -> Result<()> {
+    let state_of = |element: &Element| element.states & (States::CHECKED | States::MIXED);
+    let before = state_of(op.element());
+    activate(op)?;
+    let now = op.poll(|op| {
+        // The box may have gone, or have opened a dialog.
+        let now = reread(&op.reader, op.element(), Fields::empty()).ok();
+        Ok(now.as_ref().is_none_or(|now| state_of(now) != before).then_some(now))
+    })?;
+    match now.flatten() {
+        Some(now) if !is_as_wanted(&now) => activate(op),
+        _ => Ok(()),
+    }
 }
 
 /// An item's check box is no element, and the item's own action only selects it. A click makes it the

@@ -89,10 +89,9 @@ fn focus_in_window(op: &mut Operation) -> Result<()> {
             && op.poll_until(has_taken_focus)?;
     }
     if !is_focused {
-        let message = format!("{} did not take the focus, so no key was sent", op.label());
-        return Err(
-            Error::new(Code::Occluded, message).with_hint("see whether a menu or pop-up is open")
-        );
+        let message = format!("{} did not take the focus, or passed it on at once", op.label());
+        return Err(Error::new(Code::Occluded, message)
+            .with_hint("read the window to see what has the focus; nothing more was sent"));
     }
     op.rebaseline()
 }

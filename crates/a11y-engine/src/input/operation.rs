@@ -136,7 +136,9 @@ impl<'a> Operation<'a> {
 
     pub(crate) fn note(&mut self, note: Note) {
         tracing::debug!(note = note.log_name());
-        self.log.notes.push(note);
+        if !self.log.notes.contains(&note) {
+            self.log.notes.push(note);
+        }
     }
 
     /// Everything that sends calls this first.

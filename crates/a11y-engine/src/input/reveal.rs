@@ -20,12 +20,13 @@ use crate::query::geometry::{is_in_drop_down, surface_of};
 use crate::query::retry::extra_row;
 use crate::snapshot::model::Node;
 use crate::snapshot::rows::{can_scan, rows_not_numbered};
-use crate::timing::{PAGE_LAG, SCROLL_START_TIMEOUT};
+use crate::timing::{PAGE_LAG, POLL, SCROLL_START_TIMEOUT};
 
 /// How much of a view one page scrolls, so that pages overlap and nothing is skipped.
 pub(crate) const PAGE_FRACTION: f64 = 0.8;
 const MAX_STEPS_TO_ROW: usize = 30;
 const MAX_JUMPS_TO_ROW: usize = 3;
+const MAX_BURSTS: usize = 150;
 /// A row is shown with this many above it, so that no header covers it.
 const ROWS_ABOVE: usize = 2;
 /// How far an estimate of the wheel's speed may fall in one step.
@@ -148,7 +149,29 @@ pub(crate) fn reveal(op: &mut Operation) -> Result<()> {
 /// Turns the wheel over the target. Returns whether it has scrolled.
 pub(crate) fn turn_wheel(op: &mut Operation, direction: Direction, notches: usize) -> Result<bool> {
     let aim = take_aim(op, Purpose::Wheel)?;
-    scroll_by(op, |op| send_gesture(op, aim, &Gesture::Wheel(direction, notches)).map(|()| true))
+    let burst = notches_per_burst(op, direction, notches)?;
+    scroll_by(op, |op| {
+        for sent in (0..notches).step_by(burst) {
+            if sent > 0 {
+                op.call().deadline.sleep(POLL);
+                op.call().deadline.check()?;
+            }
+            send_gesture(op, aim, &Gesture::Wheel(direction, burst.min(notches - sent)))?;
+        }
+        Ok(true)
+    })
+}
+
+/// A browser may merge the notches that come within one frame, and then scroll by at most one view.
+fn notches_per_burst(op: &mut Operation, direction: Direction, notches: usize) -> Result<usize> {
+    if !op.element().has(Traits::WEB) {
+        return Ok(notches.max(1));
+    }
+    let view = op.position()?.visible;
+    let length =
+        if matches!(direction, Direction::Up | Direction::Down) { view.height } else { view.width };
+    let in_view = length.checked_div(op.details(op.element())?.notch.unwrap_or(0)).unwrap_or(0);
+    Ok((in_view.max(1) as usize).max(notches / MAX_BURSTS))
 }
 
 fn require_row(op: &Operation, row: usize) -> Result<()> {

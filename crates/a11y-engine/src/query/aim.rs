@@ -11,6 +11,7 @@ use crate::snapshot::labels::label_of;
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::reader::Reader;
 use crate::snapshot::rows::can_scan;
+use crate::timing::{PAGE_LAG, POLL};
 
 /// The height of a column header's title. A filter box may lie below it.
 const HEADER_TITLE_HEIGHT: i32 = 22;
@@ -81,6 +82,20 @@ fn is_scrolled_under(hit: Node, target: Node) -> bool {
     target.role == Role::ColumnHeader && hit.role == Role::Cell && table(hit) == table(target)
 }
 
+/// What lies over `target` at this point. A browser first answers from its last hit test, which may be from
+/// before a scroll, so it is asked again.
+fn covering<'s>(call: &Call, target: Node<'s>, point: Point<InWindow>) -> Result<Option<Node<'s>>> {
+    let until = call.within(PAGE_LAG);
+    loop {
+        let hit = hit_test(call, surface_of(target), point)?
+            .filter(|&hit| !hit.overlaps(target) && !is_scrolled_under(hit, target));
+        if hit.is_none() || !target.has(Traits::WEB) || until.is_expired() {
+            return Ok(hit);
+        }
+        until.sleep(POLL);
+    }
+}
+
 /// A point of the element that nothing in its app covers, and the native window that is there.
 pub(crate) fn aim_at(
     reader: &Reader,
@@ -138,9 +153,7 @@ pub(crate) fn aim_at(
     };
     if target.window().has_tree()
         && target.window().native_id() == Some(position.window)
-        && let Some(hit) = hit_test(&reader.call, surface_of(target), point)?
-        && !hit.overlaps(target)
-        && !is_scrolled_under(hit, target)
+        && let Some(hit) = covering(&reader.call, target, point)?
     {
         return Err(Error::new(
             Code::Occluded,

@@ -25,6 +25,7 @@ const UNREPORTED_STATES: States = States::OFFSCREEN
     .union(States::MULTILINE)
     .union(States::FOCUSABLE)
     .union(States::SELECTABLE)
+    .union(States::CURRENT)
     .union(States::MODAL);
 
 /// Repeats `attempt` while it fails in a way that may pass. It sets its argument to the app as soon as

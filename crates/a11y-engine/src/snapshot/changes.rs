@@ -62,9 +62,18 @@ pub(crate) fn describe_changes(
     Ok(listed)
 }
 
-/// What a page's dialog hides has not gone, nor has a row that a large table has scrolled away.
+/// What a page's dialog or pop-up hides has not gone, nor has a row that a large table has scrolled away.
 fn drop_false_removals(changes: &mut Vec<Change>, before: &Snapshot, after: &Snapshot) {
-    if after.page_modal().is_some_and(|modal| changes.contains(&Change::Added(modal.index()))) {
+    let hides_page = |added: Node| {
+        let is_alone =
+            added.parent().is_some_and(|page| page.is_page() && page.children().count() == 1);
+        after.page_modal() == Some(added)
+            || (is_alone && matches!(added.role, Role::Listbox | Role::Menu))
+    };
+    if changes
+        .iter()
+        .any(|change| matches!(*change, Change::Added(id) if hides_page(after.node(id))))
+    {
         changes.retain(|change| !matches!(change, Change::Removed(_)));
     }
     let is_scrolled_away = |row: Node| {

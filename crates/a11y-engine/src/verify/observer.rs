@@ -70,7 +70,13 @@ impl Observer<'_> {
         let (call, before) = (&self.reader.call, self.target.snapshot());
         let Diff { changes, old_to_new } = before.diff_to(&snapshot);
         // Editing a row's first cell makes the row another record, but the field in it is still the same.
-        let keeps_handle = self.target.role.has_value() || self.target.item().is_none();
+        // Nor does a button change as it expands the item that it is in.
+        let keeps_handle = self.target.role.has_value()
+            || self.target.item().is_none_or(|item| {
+                item.role == Role::ListItem
+                    && self.target.role == Role::Button
+                    && self.target.is(States::EXPANDED | States::COLLAPSED)
+            });
         let target = old_to_new[self.target.index()]
             .or_else(|| snapshot.tree().find_handle(&self.target.handle).filter(|_| keeps_handle));
         snapshot.load(call, target, Fields::VALUE)?;

@@ -4,7 +4,7 @@ use a11y_core::backend::{Action, Delivery, FetchOptions};
 use a11y_core::{Branch, Element, Fields, Result, Role, States};
 use foldhash::HashMap;
 
-use crate::action::perform::{CLICK_ACTIONS, do_action, is_option, perform_standard};
+use crate::action::perform::{click, is_option, perform_standard};
 use crate::model::bulk::ObjectInfo;
 use crate::model::caches::Caches;
 use crate::protocol::call::{Call, get_attributes};
@@ -128,7 +128,7 @@ impl Quirks for Chromium {
         match action {
             Action::Select if is_option(element) => Ok(Delivery::Refused),
             // Chromium also accepts the choice of an option that is not showing.
-            Action::Choose => do_action(session, address(element), CLICK_ACTIONS),
+            Action::Choose => click(session, element),
             _ => perform_standard(session, element, action),
         }
     }

@@ -7,7 +7,7 @@ use crate::protocol::call::{Call, get_attributes};
 use crate::protocol::constants::{ACCESSIBLE, LABELLED_BY};
 use crate::protocol::reply::find_attribute;
 use crate::session::context::Walk;
-use crate::toolkit::web::forms::set_select_value;
+use crate::toolkit::web::forms::{is_input, set_select_value};
 
 /// Renames each `<fieldset>` or table after its legend or caption. Chromium keeps the original name
 /// when that text is replaced.
@@ -53,7 +53,7 @@ pub(super) fn read_choices_by_position(walk: &mut Walk) -> Result<()> {
         let element = &walk.nodes[index].element;
         element.role == Role::Combobox
             && element.has(Traits::WEB)
-            && !element.is(States::EDITABLE)
+            && !is_input(&walk.nodes[index])
             && element.value.is_none()
     };
     let selects: Vec<_> = (0..walk.nodes.len()).filter(lacks_value).collect();

@@ -3,9 +3,7 @@
 use a11y_core::{Element, Fields, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 
-use crate::protocol::call::get_attributes;
-use crate::protocol::key::address;
-use crate::protocol::reply::find_attribute;
+use crate::model::node::Node;
 use crate::session::context::{Session, Walk};
 
 /// Whether a node is the list of a `<select>`. The list is hidden while closed, but is the only
@@ -14,16 +12,20 @@ pub(crate) fn is_list_of_select(walk: &Walk, index: usize) -> bool {
     walk.nodes[index].element.has(Traits::WEB) && walk.is_child_of(index, Role::Combobox)
 }
 
-/// Removes the line break that WebKit adds after the last paragraph of an editable region. WebKit
-/// is recognised by its pages being in another process.
-pub(crate) fn trim_trailing_newline(session: &mut Session, field: &mut Element) -> Result<()> {
-    let query = get_attributes(address(field));
-    if field.role == Role::Textbox
-        && query.is_foreign()
-        && field.value.as_ref().is_some_and(|value| value.ends_with('\n'))
-        && find_attribute(&session.query_one(query)?, &["tag"]) != "textarea"
+/// Whether a combo box is a text field, even one that cannot be typed into.
+pub(crate) fn is_input(combo: &Node) -> bool {
+    combo.element.is(States::EDITABLE)
+        || (combo.element.is(States::READONLY) && combo.has(State::SingleLine))
+}
+
+/// Removes the line break that a browser keeps at the end of an editable region, where it only gives
+/// the last line its height. That of a region with paragraphs is removed as they are joined.
+pub(crate) fn trim_trailing_newline(_: &mut Session, field: &mut Element) -> Result<()> {
+    if let Some(value) = &mut field.value
+        && field.traits.contains(Traits::EDITOR)
+        && value.ends_with('\n')
     {
-        field.value.as_mut().map(String::pop);
+        value.pop();
     }
     Ok(())
 }
@@ -47,17 +49,43 @@ pub(super) fn remove_value_from_name(walk: &mut Walk, index: usize) {
 /// Sets the value of a `<select>` from its selected option. The `<select>` reports no value itself,
 /// and its list is hidden while it is closed.
 pub(crate) fn set_select_value(walk: &mut Walk, index: usize) {
-    let lists = walk.nodes[index].children.iter().map(|&list| &walk.nodes[list]);
-    let mut options =
-        lists.flat_map(|list| &list.children).map(|&option| &walk.nodes[option].element);
-    let selected = options.find(|option| option.is(States::SELECTED));
-    let shown = || {
-        Some(&walk.nodes[walk.find_shown(index, &|node| node.element.role == Role::Text)?].element)
-    };
-    let value = selected.or_else(shown).map(|element| element.name.trim().to_owned());
+    let value = selected_option(walk, index).map(str::to_owned).or_else(|| shown_text(walk, index));
     let element = &mut walk.nodes[index].element;
     element.value = value;
     element.loaded |= Fields::VALUE;
+}
+
+fn selected_option<'w>(walk: &'w Walk, index: usize) -> Option<&'w str> {
+    walk.nodes[index].children.iter().find_map(|&child| {
+        let element = &walk.nodes[child].element;
+        let name = element.is(States::SELECTED).then(|| element.name.trim());
+        name.or_else(|| selected_option(walk, child))
+    })
+}
+
+/// The texts that a combo box shows, without its list and without a sign that is drawn as an arrow.
+fn shown_text(walk: &Walk, index: usize) -> Option<String> {
+    fn collect(walk: &Walk, index: usize, texts: &mut Vec<String>) {
+        let mut run = String::new();
+        for &child in &walk.nodes[index].children {
+            let Node { element, children, .. } = &walk.nodes[child];
+            match element.role {
+                _ if element.is(States::HIDDEN) => {}
+                Role::Listbox => {}
+                Role::Text if children.is_empty() => run += &element.name,
+                _ => {
+                    texts.push(std::mem::take(&mut run));
+                    collect(walk, child, texts);
+                }
+            }
+        }
+        texts.push(run);
+    }
+    let mut texts = Vec::new();
+    collect(walk, index, &mut texts);
+    let mut texts = texts.iter().map(|text| text.trim()).filter(|text| !text.is_empty());
+    let words: Vec<_> = texts.clone().filter(|text| text.contains(char::is_alphanumeric)).collect();
+    if words.is_empty() { texts.next().map(str::to_owned) } else { Some(words.join(" ")) }
 }
 
 pub(super) fn is_date(walk: &Walk, index: usize) -> bool {

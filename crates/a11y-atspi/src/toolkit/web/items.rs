@@ -13,21 +13,13 @@ use crate::toolkit::web::engine::Engine;
 /// Numbers the items of virtualized lists and tables. A page that creates its items on demand gives
 /// each item's position and the total in ARIA attributes.
 pub(super) fn number_items(walk: &mut Walk, engine: Engine) -> Result<()> {
-    let items = |walk: &Walk, index: usize| -> Vec<usize> {
-        let inner = |&child: &usize| match walk.nodes[child].element.role {
-            Role::Generic => walk.nodes[child].children.clone(),
-            _ => vec![child],
-        };
-        let all = walk.nodes[index].children.iter().flat_map(inner);
-        all.filter(|&item| walk.nodes[item].element.role.is_item()).collect()
-    };
     let holds_items = |node: &Node| {
         node.element.has(Traits::WEB)
             && matches!(node.element.role, Role::List | Role::Listbox | Role::Table)
     };
     let lists: Vec<_> = (0..walk.nodes.len())
         .filter(|&index| holds_items(&walk.nodes[index]))
-        .map(|index| (index, items(walk, index)))
+        .map(|index| (index, parts_of(walk, index, Role::is_item)))
         .filter(|(_, items)| !items.is_empty())
         .collect();
     let counter = |(index, items): &(usize, Vec<usize>)| {
@@ -39,30 +31,30 @@ pub(super) fn number_items(walk: &mut Walk, engine: Engine) -> Result<()> {
     };
     let counts = walk.session.query_each(&lists, counter)?;
     for ((index, items), reply) in lists.into_iter().zip(counts) {
-        let Some(count) = find_attribute(&reply, &["setsize", "rowcount"])
-            .parse::<usize>()
-            .ok()
-            .filter(|&count| count > items.len())
-        else {
+        let number = |names| find_attribute(&reply, names).parse::<usize>().ok();
+        let cells: Vec<_> = items.iter().map(|&item| parts_of(walk, item, Role::is_cell)).collect();
+        let built_columns = cells.iter().map(Vec::len).max().unwrap_or(0).max(1);
+        let columns = number(&["colcount"]).unwrap_or(0).max(built_columns);
+        let count = number(&["setsize", "rowcount"]).unwrap_or(0).max(items.len());
+        if count == items.len() && columns == built_columns {
             continue;
+        }
+        let is_header = |cells: &&Vec<usize>| {
+            let mut roles = cells.iter().map(|&cell| &walk.nodes[cell].element);
+            roles.clone().any(|cell| cell.role == Role::ColumnHeader)
+                && roles.all(|cell| cell.role == Role::ColumnHeader || cell.name.is_empty())
         };
-        let is_header = |&row: &usize| {
-            walk.nodes[row]
-                .children
-                .iter()
-                .all(|&cell| walk.nodes[cell].element.role == Role::ColumnHeader)
-        };
-        let headers = items
-            .iter()
-            .take_while(|row| walk.nodes[**row].element.role == Role::Row && is_header(row))
-            .count();
+        let headers = cells.iter().take_while(is_header).count();
         let query = |&item: &usize| get_attributes(walk.nodes[item].key());
         for (&item, reply) in items.iter().zip(walk.session.query_each(&items, query)?) {
             let number = find_attribute(&reply, &["rowindex", "posinset"]).parse::<usize>().ok();
             walk.nodes[item].element.position =
                 number.and_then(|number| number.checked_sub(headers + 1));
         }
-        let columns = items.iter().map(|&item| walk.nodes[item].children.len()).max().unwrap_or(1);
+        if columns > built_columns {
+            number_cells(walk, &cells.concat())?;
+            walk.nodes[index].element.unread = Some(Unread::OutOfView);
+        }
         let is_forced = engine == Engine::Chromium && walk.nodes[index].element.role == Role::Table;
         if is_forced && !renumber_by_bounds(walk, &items[headers..])? {
             items.iter().for_each(|&item| walk.nodes[item].element.position = None);
@@ -77,6 +69,25 @@ pub(super) fn number_items(walk: &mut Walk, engine: Engine) -> Result<()> {
             walk.nodes[holder].children = children;
         }
         walk.nodes[index].element.size = Some(Size { rows: count - headers, columns });
+    }
+    Ok(())
+}
+
+/// The children with a wanted role, including those that are in wrappers.
+fn parts_of(walk: &Walk, index: usize, is_wanted: fn(Role) -> bool) -> Vec<usize> {
+    let inner = |&child: &usize| match walk.nodes[child].element.role {
+        Role::Generic => parts_of(walk, child, is_wanted),
+        role => Vec::from_iter(is_wanted(role).then_some(child)),
+    };
+    walk.nodes[index].children.iter().flat_map(inner).collect()
+}
+
+/// Numbers the cells of a table that builds only the columns near its view.
+fn number_cells(walk: &mut Walk, cells: &[usize]) -> Result<()> {
+    let replies = walk.session.query_each(cells, |&cell| get_attributes(walk.nodes[cell].key()))?;
+    for (&cell, reply) in cells.iter().zip(replies) {
+        let number = find_attribute(&reply, &["colindex"]).parse::<usize>().ok();
+        walk.nodes[cell].element.column = number.and_then(|number| number.checked_sub(1));
     }
     Ok(())
 }

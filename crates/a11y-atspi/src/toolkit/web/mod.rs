@@ -1,5 +1,8 @@
 //! Corrections that apply to web pages in every browser engine.
 
+mod attributes;
+mod clickable;
+mod editors;
 pub(super) mod engine;
 pub(super) mod forms;
 mod items;

@@ -10,9 +10,12 @@ use crate::protocol::constants::DOCUMENT;
 use crate::protocol::reply::find_attribute;
 use crate::read::text_runs::add_runs;
 use crate::session::context::Walk;
+use crate::toolkit::web::attributes::add_states;
+use crate::toolkit::web::clickable::mark_clickable;
+use crate::toolkit::web::editors::mark_editors;
 use crate::toolkit::web::engine::Engine;
 use crate::toolkit::web::forms::{
-    is_date, merge_date_parts, remove_value_from_name, set_select_value,
+    is_date, is_input, merge_date_parts, remove_value_from_name, set_select_value,
 };
 use crate::toolkit::web::items;
 
@@ -33,7 +36,9 @@ pub(crate) fn refine_pages(walk: &mut Walk, engine: Engine) -> Result<()> {
         add_runs(walk, nodes.into_iter())?;
     }
     finish(walk);
-    Ok(())
+    add_states(walk)?;
+    mark_editors(walk)?;
+    mark_clickable(walk)
 }
 
 fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
@@ -42,7 +47,12 @@ fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
         if !walk.nodes[index].element.has(Traits::WEB) {
             continue;
         }
-        let parent = walk.parent(index).map(|parent| parent.element.role);
+
+        // Options may be in groups, which some browsers call lists or menus.
+        let is_in_listbox = (walk.ancestors(index).map(|outer| outer.element.role))
+            .find(|role| !matches!(role, Role::Generic | Role::List | Role::Menu))
+            == Some(Role::Listbox);
+        let is_in_editable = walk.parent(index).is_some_and(|parent| parent.has(State::Editable));
         let is_date = is_date(walk, index);
         let in_date = walk.ancestors(index).any(|ancestor| ancestor.element.has(Traits::DATE));
         let node = &mut walk.nodes[index];
@@ -69,7 +79,19 @@ fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
                 node.element.states -= States::READONLY;
                 node.element.traits |= Traits::INLINE;
             }
-            (Role::ListItem, _) if parent == Some(Role::Listbox) => {
+            // A page need not give an editable region a role.
+            (Role::Generic, _)
+                if node.has(State::Editable) && node.has(State::Focusable) && !is_in_editable =>
+            {
+                node.element.role = Role::Textbox;
+                node.element.states |= States::MULTILINE;
+            }
+            // Firefox calls the item that opens a submenu a menu.
+            (Role::Menu, _) if node.has(State::HasPopup) => {
+                node.element.role = Role::MenuItem;
+                node.element.traits |= Traits::OPENS_MENU;
+            }
+            (Role::ListItem | Role::MenuItem, _) if is_in_listbox => {
                 node.element.role = Role::Option;
                 node.element.name = without_bullet(&node.element.name).to_owned();
                 node.element.states |= States::SELECTABLE;
@@ -86,6 +108,12 @@ fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
             // page.
             (Role::Spinbutton, _) if node.has(State::Editable) => {
                 node.element.traits -= Traits::NUMBER
+            }
+            // A spin button that the page draws itself has a number, and no text to type over.
+            (Role::Spinbutton | Role::Slider | Role::Progressbar | Role::Meter, _)
+                if !in_date && node.element.has(Traits::NUMBER) =>
+            {
+                node.element.traits = (node.element.traits - Traits::TEXT) | Traits::VALUE_TEXT
             }
             // WebKit's number field is recognised by its two arrow buttons.
             (Role::Textbox, _)
@@ -143,12 +171,13 @@ fn finish(walk: &mut Walk) {
         let disclosed =
             details.map(|parent| parent.element.states & (States::EXPANDED | States::COLLAPSED));
         walk.nodes[index].element.states |= disclosed.unwrap_or_default();
+        let is_input = is_input(&walk.nodes[index]);
         let element = &mut walk.nodes[index].element;
         match element.role {
             Role::Text if element.has(Traits::WEB) => {
                 element.name = without_bullet(&element.name).to_owned()
             }
-            Role::Combobox if element.has(Traits::WEB) && !element.is(States::EDITABLE) => {
+            Role::Combobox if element.has(Traits::WEB) && !is_input => {
                 set_select_value(walk, index)
             }
             _ => {}

@@ -146,9 +146,62 @@ fn use_menu(op: &mut Operation, kind: MenuKind, path: &[String]) -> Result<Postc
     if !has_chosen && !trail.appeared.is_empty() {
         start_cooldown(op);
     }
-    let postcondition = result.map_err(|error| error.with_details(to_lines(&still_open)))?;
+    let mut postcondition = result.map_err(|error| error.with_details(to_lines(&still_open)))?;
+    // A page may hide all else while a menu is open, and its return must not be taken for an effect.
+    if let Some(start) = trail.start.take().filter(|_| op.element().has(Traits::WEB)) {
+        op.target = start;
+        if let Some(entry) = trail.unread_toggle.take().filter(|_| still_open.is_none()) {
+            let checked =
+                op.preserving_target(|op| read_toggle_again(op, kind, rest, &entry, &trail.path));
+            op.log
+                .notes
+                .retain(|note| !matches!(note, Note::UsedPointer(_) | Note::UsedKeyboard(_)));
+            postcondition = checked?.unwrap_or(postcondition);
+        }
+    }
     op.log.notes.extend(still_open);
     Ok(postcondition.ignoring(move |change, node| trail.explains(change, &node)))
+}
+
+/// Opens the menus again to see whether `entry` has toggled. The target is what opened the first. None if
+/// the entry cannot be reached any more.
+fn read_toggle_again(
+    op: &mut Operation,
+    kind: MenuKind,
+    rest: &[String],
+    entry: &Element,
+    path: &MenuPath,
+) -> Result<Option<Postcondition>> {
+    let Some((_, menus)) = rest.split_last() else { return Ok(None) };
+    // A page that hid the opener takes a moment to show it again.
+    if !op.poll_until(|op| Ok(op.rebaseline().is_ok()))? {
+        return Ok(None);
+    }
+    let (mut trail, was_checked) = (MenuTrail::new(op, path.clone()), entry.is(States::CHECKED));
+    let mut is_checked = None;
+    if follow_path(op, kind, menus, &mut trail).is_ok() {
+        poll_condition(&op.call().within(MENU_TOGGLE_TIMEOUT), POLL, || {
+            let now = op.peek()?;
+            let mut same = now.nodes().filter(|now| {
+                trail.appeared.contains(&now.handle)
+                    && now.role == entry.role
+                    && now.name == entry.name
+            });
+            is_checked =
+                same.next().filter(|_| same.next().is_none()).map(|now| now.is(States::CHECKED));
+            Ok(is_checked != Some(was_checked))
+        })?;
+    }
+    if !trail.close(op)? {
+        op.note(Note::MenuStillOpen);
+    }
+    if is_checked == Some(was_checked) {
+        let state = if was_checked { "checked" } else { "unchecked" };
+        return Err(Error::new(Code::Mismatch, format!("chose {path}, but it is still {state}")));
+    }
+    Ok(is_checked.map(|checked| {
+        Postcondition::verified(Performed::ToggledMenuEntry { path: path.clone(), checked })
+    }))
 }
 
 /// The next action in the app waits it out. A one-shot caller's next action is in another process, so
@@ -210,7 +263,7 @@ fn no_submenu(entry: &Element, path: &MenuPath) -> Error {
     Error::new(Code::NotFound, format!("{path} has no submenu")).with_hint("end the path there")
 }
 
-fn choose_entry(op: &mut Operation, trail: &MenuTrail) -> Result<Postcondition> {
+fn choose_entry(op: &mut Operation, trail: &mut MenuTrail) -> Result<Postcondition> {
     let (entry, path) = (op.element().clone(), trail.path.clone());
     let was_checked = entry.is(States::CHECKED);
     if entry.role == Role::MenuItemRadio && was_checked {
@@ -235,14 +288,21 @@ fn choose_entry(op: &mut Operation, trail: &MenuTrail) -> Result<Postcondition> 
         Ok(has_toggled || now.is_none())
     })?;
     if has_toggled {
+        // A page's menu may be fading out, and Escape would then go to what is behind it.
+        if entry.has(Traits::WEB) {
+            poll_condition(&op.call().within(MENU_TOGGLE_TIMEOUT), POLL, || {
+                Ok(!trail.is_open(op)?)
+            })?;
+        }
         return Ok(Postcondition::verified(Performed::ToggledMenuEntry {
             path,
             checked: !was_checked,
         }));
     }
     // The menu closes by itself, and Escape must not get there first.
-    if !entry.is(States::CHECKABLE) && !trail.appeared.is_empty() {
+    if (!entry.is(States::CHECKABLE) || entry.has(Traits::WEB)) && !trail.appeared.is_empty() {
         _ = op.poll_until(|op| Ok(!trail.is_open(op)?));
     }
+    trail.unread_toggle = entry.is(States::CHECKABLE).then_some(entry);
     Ok(Postcondition::any_change(Performed::ChoseMenuEntry(path)))
 }

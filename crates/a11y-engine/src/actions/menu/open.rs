@@ -44,6 +44,9 @@ pub(crate) fn open_menu(
         trail.window = Some(bring_forward(op, Raise::IfUnfocused)?);
     }
     let before: HashSet<_> = op.snapshot().nodes().map(|node| node.handle.clone()).collect();
+    if trail.openers.is_empty() {
+        trail.start = Some(op.target.clone());
+    }
     trail.openers.push(op.element().handle.clone());
     send_opening(op, kind)?;
     let Some((snapshot, entries)) = wait_for_entries(op, &before, wanted, trail)? else {

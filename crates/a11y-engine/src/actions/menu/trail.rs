@@ -11,6 +11,7 @@ use crate::input::keys::press_key;
 use crate::input::ladder::send_native;
 use crate::input::natives::{new_popup, open_popups};
 use crate::input::operation::Operation;
+use crate::input::target::LiveTarget;
 use crate::report::action::MenuPath;
 use crate::snapshot::model::Node;
 
@@ -22,6 +23,10 @@ pub(crate) struct MenuTrail {
     pub(crate) appeared: HashSet<Handle>,
     /// The window that was brought forward for the first menu.
     pub(crate) window: Option<NativeId>,
+    /// What opened the first menu, and the app as it was just before that.
+    pub(crate) start: Option<LiveTarget>,
+    /// The check item that was chosen, if it closed with its menu before it could be read back.
+    pub(crate) unread_toggle: Option<Element>,
     focused_before: Vec<Handle>,
     popups_before: Vec<NativeId>,
 }
@@ -34,6 +39,8 @@ impl MenuTrail {
             openers: Vec::new(),
             appeared: HashSet::default(),
             window: None,
+            start: None,
+            unread_toggle: None,
             focused_before: focused.map(|node| node.handle.clone()).collect(),
             popups_before: open_popups(op).unwrap_or_default(),
         }
@@ -43,8 +50,8 @@ impl MenuTrail {
     pub(crate) fn explains(&self, change: &Change, element: &Element) -> bool {
         let is_focus_back = matches!(change, Change::Modified { fields: ChangedFields::FOCUS, .. })
             && self.focused_before.contains(&element.handle);
-        // The element whose context menu it was may be the very one that the entry changes.
-        let is_new_value = matches!(change, Change::Modified { fields, .. } if fields.contains(ChangedFields::VALUE));
+        // What opened the menu may be the very element that the entry changes.
+        let is_new_value = matches!(change, Change::Modified { fields, .. } if fields.intersects(ChangedFields::VALUE | ChangedFields::NAME));
         is_focus_back
             || self.appeared.contains(&element.handle)
             || (self.openers.contains(&element.handle) && !is_new_value)
