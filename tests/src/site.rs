@@ -1,5 +1,7 @@
 //! Runs browsers on a local site, in a network namespace that can reach nothing else.
 
+use std::path::PathBuf;
+
 use crate::{App, TestDesktop};
 
 pub const SITE: &str = "http://localhost:8000";
@@ -22,9 +24,16 @@ pub enum Browser {
 }
 
 impl TestDesktop {
+    /// The folder that the site serves as `/built`. `cargo xtask test` fills it.
+    pub fn built_site() -> PathBuf {
+        let target = std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
+        crate::root().join(target).join("site")
+    }
+
     /// Makes `browser` the default handler for URLs, and returns the site's log.
     pub fn install(&self, browser: Browser) -> App {
         let fixture = |name| Self::fixture(name).to_str().unwrap().to_owned();
+        let built = Self::built_site().to_str().unwrap().to_owned();
         let (log, follower) = self.log_file();
         let browser_command = match browser {
             Browser::Chromium => {
@@ -42,7 +51,7 @@ impl TestDesktop {
         } else {
             "--user --map-current-user --keep-caps"
         };
-        let words = ["/usr/bin/python3".into(), fixture("offline.py"), log]
+        let words = ["/usr/bin/python3".into(), fixture("offline.py"), log, built]
             .into_iter()
             .chain(browser_command);
         let command: String = words.map(|word| format!(" \"{word}\"")).collect();

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
-use crate::setup;
 use crate::system::{Release, System};
+use crate::{components, setup};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -68,7 +68,7 @@ const PYTHON_TOOLS: &[&str] = &["mcp==2.4.1", "ruff==0.17.8"];
 const NODE_TOOLS: &[&str] =
     &["eslint@9.39.1", "@eslint/js@9.39.1", "typescript@5.9.3", "@types/node@20.19.24"];
 
-/// Lints the scripts that run inside GNOME Shell and KWin, and the npm launcher.
+/// Lints the scripts that run inside GNOME Shell and KWin, the npm launcher and the test page.
 fn lint_scripts(shell: &Shell) -> Result<()> {
     let modules = setup::node(shell, "node", NODE_TOOLS)?;
     for folder in ["crates/a11y-wayland/scripts", "packaging/npm"] {
@@ -76,7 +76,8 @@ fn lint_scripts(shell: &Shell) -> Result<()> {
         cmd!(shell, "{modules}/.bin/eslint .").env("NODE_PATH", &modules).run()?;
         cmd!(shell, "{modules}/.bin/tsc --typeRoots {modules}/@types").run()?;
     }
-    Ok(())
+    let _inside = shell.push_dir(components::SOURCE);
+    Ok(cmd!(shell, "{modules}/.bin/eslint .").env("NODE_PATH", &modules).run()?)
 }
 
 pub(crate) fn lint(shell: &Shell) -> Result<()> {
@@ -98,6 +99,9 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     let filter = options.filter.as_deref();
     if let Some(release) = options.on {
         let filters = filter.as_ref().map_or(TOOLKIT_TESTS, std::slice::from_ref);
+        if filter.is_some() {
+            components::build(shell)?;
+        }
         return run_on(shell, release, &[setup::TEST_APPS, &["chromium"]].concat(), filters);
     }
     if options.gtk_4_14 {
@@ -111,6 +115,9 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
         let current = if is_current { setup::CURRENT_APPS } else { &[] };
         setup::packages(shell, &[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS, current])?;
         setup::browser(shell)?;
+        if !options.quick {
+            components::build(shell)?;
+        }
         if repeats_on_current {
             install_on(shell, Release::Debian13, &[])?;
         }

@@ -8,6 +8,7 @@ mod bench;
 mod census;
 mod check;
 mod clients;
+mod components;
 mod cross;
 mod demo;
 mod film;

@@ -3,6 +3,7 @@
 use a11y_tests::{App, Browser, Mcp, SITE, TestDesktop};
 use serde_json::json;
 
+use super::open_page;
 use crate::for_each;
 
 for_each!(
@@ -12,11 +13,7 @@ for_each!(
 );
 
 fn widgets(browser: Browser) -> (Mcp, App, TestDesktop) {
-    let desk = TestDesktop::start();
-    let (site, mut mcp) = (desk.install(browser), desk.mcp());
-    mcp.open(&format!("{SITE}/widgets.html"), &[]).starts("changed: ");
-    mcp.call("wait", json!({"target": "button 'Redeem'"})).starts("present");
-    (mcp, site, desk)
+    open_page(browser, "widgets.html", "button 'Redeem'")
 }
 
 fn text_frames_and_editable_regions_read_in_place(browser: Browser) {
