@@ -79,8 +79,8 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, namer: 
             _ = write!(out, "… ({length} characters: read {})", namer.address(id));
         }
     };
-    if !element.name.is_empty() {
-        push_text(" ", &element.name, MAX_NAME_CHARS, None);
+    if !element.shown_name().is_empty() {
+        push_text(" ", element.shown_name(), MAX_NAME_CHARS, None);
     }
     if let Some(value) = element.value.as_ref().filter(|v| style.empty_values || !v.is_empty()) {
         push_text(" = ", value, MAX_LINE_VALUE_CHARS, element.length);
@@ -147,10 +147,16 @@ fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, namer: &mu
                 out.push_str(missing);
             } else if (part == cell && !element.is(States::CHECKABLE)) || element.role == Role::Text
             {
-                let start = truncate(&element.name, MAX_CELL_CHARS);
+                let start = truncate(element.shown_name(), MAX_CELL_CHARS);
                 push_cell(out, start);
-                if start.len() < element.name.len() {
+                if start.len() < element.shown_name().len() {
                     _ = write!(out, "… (read {})", namer.address(part));
+                }
+                if element.role == Role::ColumnHeader
+                    && element.is(States::HIDDEN)
+                    && !tree[row].is(States::HIDDEN)
+                {
+                    out.push_str(" (hidden)");
                 }
             } else {
                 push_element(out, tree, part, Style { bounds: false, ..style }, namer);

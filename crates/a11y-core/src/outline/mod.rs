@@ -161,7 +161,15 @@ fn render(
         }
         Entry::Fold { parent, items } => {
             let noun = if tree[*parent].role == Role::Table { "more row" } else { "more item" };
-            let (count, address) = (pluralize(items.len(), noun), namer.address(*parent));
+            let overlap = |rows: &Range<usize>| {
+                rows.end.min(items.end).saturating_sub(rows.start.max(items.start))
+            };
+            let count = match tree[*parent].hidden_rows.iter().map(overlap).sum() {
+                0 => pluralize(items.len(), noun),
+                hidden if hidden == items.len() => pluralize(hidden, "hidden row"),
+                hidden => format!("{}, {hidden} of them hidden", pluralize(items.len(), noun)),
+            };
+            let address = namer.address(*parent);
             // A page has only the rows that it has built, so no read can give the others.
             let is_unbuilt = tree[*parent].has(Traits::WEB)
                 && tree[*parent].size.is_some()

@@ -25,7 +25,9 @@ fn tidy_children(branch: &mut Branch, keep_hidden: bool) {
 
 /// Appends the simplified form of `branch` to `out`: the branch itself, its children, or nothing.
 fn tidy(mut branch: Branch, keep_hidden: bool, out: &mut Vec<Branch>) {
-    if branch.element.is(States::HIDDEN) && !keep_hidden {
+    // A sheet has its hidden rows only if they were asked for, and its hidden columns keep their
+    // place, so that no cell seems to be in another column.
+    if branch.element.is(States::HIDDEN) && !keep_hidden && !branch.element.has(Traits::SHEET) {
         return;
     }
     tidy_children(&mut branch, keep_hidden);

@@ -12,8 +12,10 @@ use crate::actions::cells::set::set_cells;
 use crate::actions::choose::{choose_in_combobox, choose_in_page, choose_inside};
 use crate::actions::date::set_date;
 use crate::actions::date::text::{set_date_as_text, takes_date_as_text};
+use crate::actions::drop_down::learn_value;
 use crate::actions::field::{begin_write, set_text};
 use crate::actions::number::set_number;
+use crate::actions::paragraphs::set_paragraphs;
 use crate::actions::plan::Plan;
 use crate::actions::set::page_cells::{set_page_cell, set_page_cells};
 use crate::actions::toggle::{
@@ -46,7 +48,10 @@ pub(crate) fn plan_set<'p>(value: &str, range: Option<&'p Span>) -> Result<Plan<
 }
 
 fn set(op: &mut Operation, value: &str) -> Result<Postcondition> {
-    if op.element().role == Role::Cell {
+    if op.element().has(Traits::UNREAD_VALUE) {
+        learn_value(op)?;
+    }
+    if op.element().role == Role::Cell && !op.element().has(Traits::PARAGRAPHS) {
         let controls: Vec<_> = op
             .node()
             .descendants()
@@ -65,6 +70,7 @@ fn set(op: &mut Operation, value: &str) -> Result<Postcondition> {
             Err(Error::new(Code::Unsupported, message)
                 .with_hint("take a screenshot to see, and click it if it must change"))
         }
+        _ if target.has(Traits::PARAGRAPHS) => set_paragraphs(op, value),
         _ if target.has(Traits::DATE) => set_date(op, value),
         Role::Cell if target.has(Traits::WEB) => set_page_cell(op, value),
         Role::Button if target.has(Traits::OPENS_MENU) && op.details(&target)?.opens_list => {
