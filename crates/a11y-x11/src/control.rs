@@ -19,8 +19,9 @@ const ACTIVATION_TIMEOUT: Duration = Duration::from_millis(1500);
 const SOURCE_PAGER: u32 = 2;
 
 const ICONIC_STATE: u32 = 3;
-/// The flags of `_NET_MOVERESIZE_WINDOW` which say that x, y, width and height are all given.
-const ALL_GEOMETRY_FLAGS: u32 = 0xf << 8;
+/// The flags of `_NET_MOVERESIZE_WINDOW` which say that x and y, or width and height, are given.
+const POSITION_FLAGS: u32 = 0x3 << 8;
+const SIZE_FLAGS: u32 = 0xc << 8;
 
 fn send_client_message(
     server: &Server,
@@ -108,8 +109,12 @@ pub(crate) fn request(
                 wanted.height + client.height - content.height,
             ]
             .map(i32::cast_unsigned);
-            let flags = u32::from(Gravity::STATIC) | ALL_GEOMETRY_FLAGS | SOURCE_PAGER << 12;
-            (atoms._NET_MOVERESIZE_WINDOW, [flags, x, y, width, height])
+            let flags = u32::from(Gravity::STATIC) | SIZE_FLAGS | SOURCE_PAGER << 12;
+            // Openbox tells a window its new position only if its size stays the same. Java goes by
+            // what it was last told, and would take a click in one of its menus for a click elsewhere.
+            let (id, kind) = (crate::window_id(window.id), atoms._NET_MOVERESIZE_WINDOW);
+            send_client_message(server, id, kind, [flags, 0, 0, width, height])?;
+            (kind, [flags | POSITION_FLAGS, x, y, width, height])
         }
         WindowRequest::Minimize => (atoms.WM_CHANGE_STATE, [ICONIC_STATE, 0, 0, 0, 0]),
         WindowRequest::Maximize => maximize(1),
