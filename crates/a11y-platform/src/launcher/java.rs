@@ -6,8 +6,8 @@
 //! our provider is visible, Java prefers it under that name, and it tries the wrapper.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -15,11 +15,11 @@ use a11y_core::{Code, Error, Result};
 
 use super::java_class::{LISTENER, PROVIDER, PROVIDER_NAME, listener_class, provider_class};
 use super::libraries::find_library;
+use super::scripts::start_of_script;
 use crate::private::session_folder;
 
 const OPTIONS_VARIABLE: &str = "JAVA_TOOL_OPTIONS";
 const PROPERTY: &str = "javax.accessibility.assistive_technologies";
-const MAX_SCRIPT_BYTES: u64 = 200_000;
 
 /// The wrapper's jar, and the folder of its native library.
 fn find_wrapper() -> Option<(PathBuf, PathBuf)> {
@@ -112,14 +112,6 @@ fn reads_first_line_of_version(script: &str) -> bool {
     };
     let mut checks = script.lines().filter_map(|line| line.split_once(" -version"));
     checks.any(|(_, rest)| rest.contains("2>&1") && takes_first(rest) && !rest.contains("grep"))
-}
-
-fn start_of_script(path: &Path) -> Option<String> {
-    let mut start = Vec::new();
-    // Opening a pipe would block.
-    let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
-    file.take(MAX_SCRIPT_BYTES).read_to_end(&mut start).ok()?;
-    start.starts_with(b"#!").then(|| String::from_utf8_lossy(&start).into_owned())
 }
 
 pub(super) fn enable(command: &mut Command) {

@@ -7,6 +7,7 @@ mod java;
 mod java_class;
 mod libraries;
 mod process;
+mod scripts;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

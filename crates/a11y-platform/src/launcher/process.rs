@@ -14,7 +14,7 @@ use a11y_core::{Code, Error, Result};
 use nix::unistd::{Pid, getpgid};
 
 use super::enabling::accessible_command;
-use super::{LaunchCommand, java};
+use super::{LaunchCommand, java, scripts};
 
 /// Every descendant inherits this variable, even one that leaves the process group.
 const MARKER_VARIABLE: &str = "A11Y_LAUNCH";
@@ -87,9 +87,11 @@ impl LaunchedProcess {
         std::thread::spawn(move || child.wait().map(|status| shared_status.set(status)));
 
         let real_path = which::which(first).ok().and_then(|found| found.canonicalize().ok());
-        let names = [program.clone()]
-            .into_iter()
-            .chain(real_path.map(|real_path| lowercase_file_name(&real_path)));
+        // A script such as `loimpress` only runs another program, which may hand over to a running copy.
+        let inner = real_path.as_deref().and_then(scripts::final_program);
+        let paths = real_path.into_iter().chain(inner);
+        let names =
+            [program.clone()].into_iter().chain(paths.map(|path| lowercase_file_name(&path)));
         let names = names.chain(launch.classes).map(|name| stem(&name.to_lowercase()).to_owned());
         let names = names
             .filter(|name| !name.is_empty() && !GENERIC_RUNNERS.contains(&name.as_str()))

@@ -107,10 +107,19 @@ fn find_dialog<'s>(reader: &Reader, snapshot: &'s Snapshot) -> Result<Node<'s>> 
     }
 }
 
+/// The question that follows may come from a helper process, as GIMP's export options do.
+fn count_windows(op: &Operation) -> usize {
+    let helpers = op.call().accessibility().helpers(op.snapshot().app());
+    let all = op.call().native_windows().unwrap_or_default();
+    let is_helpers = |pid| helpers.contains(&pid);
+    window_count(op)
+        + all.iter().filter(|native| !native.popup && native.pid.is_some_and(is_helpers)).count()
+}
+
 fn complete_dialog(op: &mut Operation, path: &str) -> Result<Postcondition> {
     let label = op.label();
     let window = bring_forward(op, Raise::IfUnfocused)?;
-    let (before, windows_before) = (op.target.clone(), window_count(op));
+    let (before, windows_before) = (op.target.clone(), count_windows(op));
     enter_path(op, window, path)?;
     op.target = before;
     // How the path was entered is of no use to the caller.
@@ -123,7 +132,9 @@ fn complete_dialog(op: &mut Operation, path: &str) -> Result<Postcondition> {
         Ok(match current_window(op.call(), window)? {
             None if has_tree => Some(DialogResponse::Closed),
             None => Some(DialogResponse::ClosedUnread),
-            Some(_) => (window_count(op) > windows_before).then_some(DialogResponse::AskedQuestion),
+            Some(_) => {
+                (count_windows(op) > windows_before).then_some(DialogResponse::AskedQuestion)
+            }
         })
     })?;
     let Some(response) = response else {
