@@ -18,6 +18,7 @@ mod flows;
 mod forms;
 mod generated;
 mod gestures;
+mod gtk;
 mod harm;
 mod headless;
 mod hostile;

@@ -4,10 +4,9 @@ use std::ops::Range;
 
 use a11y_core::backend::{Action, Delivery, Details, TextRange};
 use a11y_core::{Element, Result};
-use atspi::{Role as Native, State};
+use atspi::Role as Native;
 
 use crate::protocol::key::{Key, address};
-use crate::read::canvas;
 use crate::read::unlisted::classify_sources;
 use crate::read::windows;
 use crate::session::context::{Quirks, Session, Walk};
@@ -18,7 +17,6 @@ use crate::toolkit::gtk3::refine::refine_widgets;
 use crate::toolkit::gtk3::shadow::trim_shadows;
 use crate::toolkit::gtk3::shown::{hide_unshown_widgets, mark_by_widget_states};
 use crate::toolkit::gtk3::socket::{add_plug, is_socket};
-use crate::toolkit::gtk3::widget::is_widget;
 use crate::toolkit::standard::Standard;
 use crate::toolkit::web::engine::Engine;
 use crate::toolkit::web::refine::refine_pages;
@@ -66,10 +64,6 @@ impl Quirks for Gtk3 {
 
     fn refine(&self, walk: &mut Walk) -> Result<()> {
         refine_widgets(walk)?;
-        // An app draws its own contents on a bare container that takes the focus, as Gnumeric does its grid.
-        canvas::mark(walk, |node| {
-            node.native_role() == Native::Panel && node.has(State::Focusable) && is_widget(node)
-        })?;
         pages::refine_documents(walk)?;
         refine_pages(walk, Engine::Other)
     }

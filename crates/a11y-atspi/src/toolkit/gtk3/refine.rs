@@ -169,17 +169,19 @@ fn inherit_tooltips(walk: &mut Walk) -> Result<()> {
     Ok(())
 }
 
-/// Whether a node scrolls and takes the focus but has no children, like a file manager's icon view.
+/// Whether a node scrolls and takes the focus but has no children, like a file manager's icon view
+/// or Gnumeric's grid.
 fn draws_its_own_items(walk: &Walk, index: usize) -> bool {
     let node = &walk.nodes[index];
     let is_blank = node.children.is_empty()
         && matches!(node.native_role(), Native::Panel | Native::Unknown | Native::DrawingArea);
     let mut beside = walk.parent(index).into_iter().flat_map(|parent| &parent.children);
+    let is_bar = |&other: &usize| walk.nodes[other].native_role() == Native::ScrollBar;
     is_blank
         && is_widget(node)
         && node.has(State::Focusable)
         && node.has(State::Showing)
-        && beside.any(|&other| walk.nodes[other].native_role() == Native::ScrollBar)
+        && beside.any(|other| is_bar(other) || walk.nodes[*other].children.iter().any(is_bar))
 }
 
 /// A status bar reports its message as its name, and never lists the widgets that an app has added
