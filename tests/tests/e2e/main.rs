@@ -36,6 +36,7 @@ mod points;
 mod policy;
 mod promised;
 mod protocol;
+mod qt_views;
 mod reading;
 mod real_apps;
 mod recording;

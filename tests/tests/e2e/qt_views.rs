@@ -1,0 +1,45 @@
+//! Qt's cells that hold controls, its date fields, and what it keeps off the screen.
+
+use a11y_tests::{TestDesktop, Toolkit};
+use serde_json::json;
+
+crate::for_each!(Toolkit [qt5 Qt5, qt6 Qt6]: controls_in_cells_and_dates_reach_the_app);
+
+fn controls_in_cells_and_dates_reach_the_app(toolkit: Toolkit) {
+    let desk = TestDesktop::start();
+    let app = desk.python("qt_views.py", &[if toolkit == Toolkit::Qt5 { "5" } else { "6" }]);
+    let mut mcp = desk.mcp_on(&app, "tablist");
+    mcp.tree()
+        .has("| id | combobox = \"INTEGER\"")
+        .has("checkbox unchecked")
+        .has("Clear Plot")
+        .lacks("Clear Log")
+        .lacks("Internal")
+        .lacks("bookkeeping");
+    mcp.set("tablist", "Log").has("Clear Log");
+
+    let mut set = |range, value| {
+        mcp.call("set", json!({"target": "table:nth(1)", "range": range, "value": value}))
+    };
+    set("B1", "TEXT\ttrue\tchecked\tTEXT").starts("verified: ");
+    let taken = ["widget 0 TEXT", "box 0 True", "item 0 3 True", "item 0 4 TEXT"];
+    assert_eq!(app.logs("item 0 4 TEXT"), taken);
+    set("E2", "REAL").starts("error not_found").has("choices: \"INTEGER\"");
+    set("B2", "REAL").starts("error not_found");
+    set("D2", "true").starts("verified: ");
+    assert_eq!(app.logs("item 1 3 True"), ["item 1 3 True"]);
+
+    mcp.call("set", json!({"target": "table:nth(2)", "range": "B1", "value": "DESC\ttrue"}))
+        .starts("verified: ");
+    assert_eq!(app.logs("active True"), ["order DESC", "active True"]);
+
+    for (field, value, taken) in [
+        ("American", "2027-03-09", "2027-03-09 00:00"),
+        ("German", "2027-03-09", "2027-03-09 00:00"),
+        ("Meeting", "2027-03-09 17:30", "2027-03-09 17:30"),
+    ] {
+        mcp.set(&format!("spinbutton '{field}'"), value).starts("verified: ");
+        app.logs(&format!("{field} {taken}"));
+    }
+    mcp.set("spinbutton 'American'", "1985-03-09").starts("error unsupported");
+}
