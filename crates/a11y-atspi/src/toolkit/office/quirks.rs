@@ -86,6 +86,31 @@ impl Quirks for Office {
         }
     }
 
+    fn probe(
+        &self,
+        session: &mut Session,
+        elements: &mut [&mut Element],
+        probe: Probe,
+    ) -> Result<()> {
+        let sheet_of = |element: &Element| {
+            let key = &element.handle.key;
+            element
+                .has(Traits::SHEET)
+                .then(|| cells::parse_cell_key(key).map_or_else(|| key.clone(), |cell| cell.0))
+        };
+        for group in elements.chunk_by_mut(|a, b| sheet_of(a) == sheet_of(b)) {
+            match sheet_of(group[0]) {
+                Some(sheet) => probe_sheet(session, &sheet, group, probe)?,
+                None => {
+                    let mut unread =
+                        group.iter_mut().filter(|element| element.has(Traits::UNREAD_VALUE));
+                    unread.try_for_each(|element| drop_down::probe(session, element))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn details(&self, session: &mut Session, element: &Element) -> Result<Details> {
         let mut details = details::read(session, element)?;
         let key = address(element);
