@@ -4,27 +4,31 @@ use crate::{TestDesktop, eventually};
 
 const NAMESPACES: &str = r#"xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0"
 xmlns:table="urn:oasis:names:tc:opendocument:xmlns:table:1.0"
-xmlns:text="urn:oasis:names:tc:opendocument:xmlns:text:1.0" xmlns:xlink="http://www.w3.org/1999/xlink""#;
+xmlns:text="urn:oasis:names:tc:opendocument:xmlns:text:1.0" xmlns:xlink="http://www.w3.org/1999/xlink"
+xmlns:style="urn:oasis:names:tc:opendocument:xmlns:style:1.0"
+xmlns:number="urn:oasis:names:tc:opendocument:xmlns:datastyle:1.0"
+xmlns:fo="urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0"
+xmlns:of="urn:oasis:names:tc:opendocument:xmlns:of:1.2""#;
 
 pub const SENTENCE: &str = "The purple heron sings at dawn.";
 
-fn document(kind: &str, body: &str) -> String {
+fn document(kind: &str, styles: &str, body: &str) -> String {
     format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <office:document {NAMESPACES} office:version="1.3" office:mimetype="application/vnd.oasis.opendocument.{kind}">
-<office:body><office:{kind}>{body}</office:{kind}></office:body></office:document>"#
+{styles}<office:body><office:{kind}>{body}</office:{kind}></office:body></office:document>"#
     )
 }
 
-/// Turns off the first-run tips, and applies `settings` to the `Misc` configuration group.
-pub fn skip_first_run(desk: &TestDesktop, settings: &[(&str, &str)]) {
+/// Turns off the first-run tips, and applies `settings`, each a path, a name and a value.
+pub fn skip_first_run(desk: &TestDesktop, settings: &[(&str, &str, &str)]) {
     let item = |path: &str, name: &str, value: &str| {
         format!(
             r#"<item oor:path="/org.openoffice.{path}"><prop oor:name="{name}"><value>{value}</value></prop></item>"#
         )
     };
-    let own = [("ShowTipOfTheDay", "false")].iter().chain(settings);
-    let items: String = own.map(|(name, value)| item("Office.Common/Misc", name, value)).collect();
+    let own = [("Office.Common/Misc", "ShowTipOfTheDay", "false")].iter().chain(settings);
+    let items: String = own.map(|(path, name, value)| item(path, name, value)).collect();
     let seen = item("Setup/Product", "ooSetupLastVersion", "99.9");
     let file = format!(
         r#"<oor:items xmlns:oor="http://openoffice.org/2001/registry">{items}{seen}</oor:items>"#
@@ -43,7 +47,83 @@ pub fn sheet(desk: &TestDesktop, rows: usize) -> String {
         r#"<table:table table:name="Orders">{}</table:table>"#,
         (1..=rows).map(row).collect::<String>()
     );
-    desk.write(&format!("orders-{rows}.fods"), &document("spreadsheet", &table))
+    desk.write(&format!("orders-{rows}.fods"), &document("spreadsheet", "", &table))
+}
+
+/// Writes a spreadsheet of 600 rows whose data starts in B2, under a bold header. Column D has prices in
+/// dollars and F has formulas, of which F4 fails and F6 gives no text. Row 5 and column E are hidden, row
+/// 7 and rows 20 to 500 are filtered out, and H2 is merged with I2.
+pub fn formatted_sheet(desk: &TestDesktop) -> String {
+    let styles = r##"<office:automatic-styles>
+<number:currency-style style:name="N"><number:currency-symbol number:language="en" number:country="US">$</number:currency-symbol>
+<number:number number:decimal-places="2" number:min-integer-digits="1" number:grouping="true"/></number:currency-style>
+<style:style style:name="money" style:family="table-cell" style:data-style-name="N"/>
+<style:style style:name="head" style:family="table-cell"><style:table-cell-properties fo:background-color="#ffff00"/>
+<style:text-properties fo:font-weight="bold"/></style:style></office:automatic-styles>"##;
+    let text = |style: &str, text: &str| {
+        format!(
+            r#"<table:table-cell table:style-name="{style}"><text:p>{text}</text:p></table:table-cell>"#
+        )
+    };
+    let number = |style: &str, n: f64| {
+        format!(
+            r#"<table:table-cell table:style-name="{style}" office:value-type="float" office:value="{n}"/>"#
+        )
+    };
+    let row = |n: u32| {
+        let formula = match n {
+            4 => "1/0".to_owned(),
+            6 => "&quot;&quot;".to_owned(),
+            _ => format!("SUM([.C{n}:.D{n}])*IF([.C{n}]&gt;1;1;2)"),
+        };
+        let visibility = match n {
+            5 => "collapse",
+            7 | 20..=500 => "filter",
+            _ => "visible",
+        };
+        let cells = [
+            text("", &format!("Item {n}")),
+            number("", n.into()),
+            number("money", f64::from(n) * 243.125),
+            text("", "x"),
+        ]
+        .concat();
+        format!(
+            r#"<table:table-row table:visibility="{visibility}"><table:table-cell/>{cells}<table:table-cell table:style-name="money" table:formula="of:={formula}"/></table:table-row>"#
+        )
+    };
+    let header =
+        ["Item", "Count", "Price", "Secret", "Total"].map(|name| text("head", name)).concat();
+    let table = format!(
+        r#"<table:table table:name="Stock"><table:table-column table:number-columns-repeated="4"/>
+<table:table-column table:visibility="collapse"/><table:table-column table:number-columns-repeated="4"/>
+<table:table-row><table:table-cell/></table:table-row>
+<table:table-row><table:table-cell/>{header}<table:table-cell/><table:table-cell table:number-columns-spanned="2"/><table:covered-table-cell/></table:table-row>
+{}</table:table>"#,
+        (3..=600).map(row).collect::<String>()
+    );
+    desk.write("stock.fods", &document("spreadsheet", styles, &table))
+}
+
+/// Writes a document of small pages with a header and a footer. It has a heading, a numbered item, a
+/// table, and then one long paragraph of the words `w1` to `w400`.
+pub fn leaflet(desk: &TestDesktop) -> String {
+    let styles = r#"<office:automatic-styles><style:page-layout style:name="small">
+<style:page-layout-properties fo:page-width="15cm" fo:page-height="10cm" fo:margin="1cm"/></style:page-layout>
+<text:list-style style:name="L"><text:list-level-style-number text:level="1" style:num-format="1" style:num-suffix="."/></text:list-style>
+</office:automatic-styles><office:master-styles><style:master-page style:name="Standard" style:page-layout-name="small">
+<style:header><text:p>Leaflet</text:p></style:header><style:footer><text:p>Page <text:page-number/></text:p></style:footer>
+</style:master-page></office:master-styles>"#;
+    let words: Vec<_> = (1..=400).map(|n| format!("w{n}")).collect();
+    let body = format!(
+        r#"<text:h text:outline-level="1">Title</text:h><text:p>Opening.</text:p>
+<text:list text:style-name="L"><text:list-item><text:p>Point</text:p></text:list-item></text:list>
+<table:table><table:table-column table:number-columns-repeated="2"/><table:table-row>
+<table:table-cell><text:p>left</text:p></table:table-cell><table:table-cell><text:p>one</text:p><text:p>two</text:p></table:table-cell>
+</table:table-row></table:table><text:p>{}</text:p>"#,
+        words.join(" ")
+    );
+    desk.write("leaflet.fodt", &document("text", styles, &body))
 }
 
 /// Writes a document of over 50 pages. It has a link in the first paragraph, a table after that,
@@ -70,17 +150,26 @@ pub fn report(desk: &TestDesktop) -> String {
         format!("<table:table>{columns}<table:table-row>{cells}</table:table-row></table:table>");
     desk.write(
         "report.fodt",
-        &document("text", &[paragraph(1), table, (2..=750).map(paragraph).collect()].concat()),
+        &document("text", "", &[paragraph(1), table, (2..=750).map(paragraph).collect()].concat()),
     )
 }
 
 /// Waits until a saved file, flat or zipped, contains `part`, and returns its XML.
 pub fn saved_with(desk: &TestDesktop, path: &str, part: &str) -> String {
+    saved_part_with(desk, path, "content.xml", part)
+}
+
+/// Like [`saved_with`], for another member of a zipped file.
+pub fn saved_part_with(desk: &TestDesktop, path: &str, member: &str, part: &str) -> String {
     let script = "import sys, zipfile as z; p = sys.argv[1]; \
-        sys.stdout.buffer.write(z.ZipFile(p).read('content.xml') if z.is_zipfile(p) else open(p, 'rb').read())";
+        sys.stdout.buffer.write(z.ZipFile(p).read(sys.argv[2]) if z.is_zipfile(p) else open(p, 'rb').read())";
     eventually(&format!("`{part}` in {path}"), || {
-        let xml =
-            desk.command("/usr/bin/python3").args(["-c", script, path]).output().unwrap().stdout;
+        let xml = desk
+            .command("/usr/bin/python3")
+            .args(["-c", script, path, member])
+            .output()
+            .unwrap()
+            .stdout;
         String::from_utf8(xml)
             .ok()
             .filter(|xml| xml.contains(part) && xml.trim_end().ends_with('>'))

@@ -31,6 +31,31 @@ fn writer_makes_a_sentence_bold() {
     run_within_calls(6, Job::WriterBold);
 }
 
+#[test]
+fn office_imports_sorts_filters_and_formats_a_csv() {
+    run_within_calls(14, Job::CalcImport);
+}
+
+#[test]
+fn office_exports_a_letter_with_a_list_and_a_table() {
+    run_within_calls(12, Job::WriterLetter);
+}
+
+#[test]
+fn office_makes_three_slides() {
+    run_within_calls(12, Job::ImpressSlides);
+}
+
+#[test]
+fn office_takes_the_figures_of_a_pdf() {
+    run_within_calls(7, Job::PdfToCalc);
+}
+
+#[test]
+fn swing_saves_an_order() {
+    run_within_calls(8, Job::SwingOrder);
+}
+
 for_each!(Browser [chromium Chromium, firefox Firefox, webkit WebKit]: a_form_is_submitted);
 
 fn a_form_is_submitted(browser: Browser) {

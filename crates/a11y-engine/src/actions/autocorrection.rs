@@ -1,8 +1,9 @@
 //! Reads back what was typed into a document, which the app may have corrected on the way.
 
-use a11y_core::{Element, Result, Role, Traits};
+use a11y_core::{Element, Result, Traits};
 
 use crate::input::operation::Operation;
+use crate::policy::destructive::is_native_document;
 use crate::query::text_search::{MAX_SEARCHED_CHARS, running_text};
 use crate::report::action::Performed;
 use crate::report::note::Note;
@@ -21,12 +22,9 @@ impl TextBeforeCaret {
     /// Returns `None` unless the keys for the target go to a document that tells where its caret is.
     pub(crate) fn read(op: &Operation) -> Result<Option<Self>> {
         let focused = op.node().focused().unwrap_or(op.node());
-        let holder = focused.ancestors().find(|outer| {
-            outer.has(Traits::TEXT_SHAPE)
-                || (outer.role == Role::Document
-                    && outer.has(Traits::TEXT)
-                    && !outer.has(Traits::WEB))
-        });
+        let holder = focused
+            .ancestors()
+            .find(|outer| outer.has(Traits::TEXT_SHAPE) || is_native_document(outer));
         let Some(holder) = holder else { return Ok(None) };
         let holder =
             Element { traits: holder.traits - Traits::SCROLLS_TO_READ, ..holder.element().clone() };

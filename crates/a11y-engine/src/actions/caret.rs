@@ -11,7 +11,7 @@ use crate::input::focus::focus_target;
 use crate::input::keys::{press_key, press_repeatedly, with_modifier};
 use crate::input::ladder::send_native;
 use crate::input::operation::Operation;
-use crate::query::text_search::running_text;
+use crate::query::text_search::list_label;
 use crate::report::note::{KeyboardReason, Note};
 
 const MAX_PRESSES: usize = 20_000;
@@ -41,30 +41,56 @@ pub(crate) fn select_by_keys(
     move_caret(op, window, range.end, &[Modifier::Shift])
 }
 
-/// Selects a range of a document that runs past a page's footer. The app takes no request for that,
-/// and its caret skips the footer and the header.
-pub(crate) fn select_across_pages(
+/// The fewest presses of an arrow key that can pass `range` of a document. The caret skips headers,
+/// footers and the labels of list items, and a page may end inside a paragraph.
+fn presses_for(whole: &TextRange, range: Range<usize>) -> usize {
+    let is_skipped = |offset: usize| {
+        whole.asides.iter().any(|aside| aside.start <= offset + 1 && offset <= aside.end)
+    };
+    let characters = range.clone().zip(slice_chars(&whole.text, range).chars());
+    let running: String =
+        characters.filter(|(offset, _)| !is_skipped(*offset)).map(|(_, c)| c).collect();
+    let labels = running
+        .split('\n')
+        .skip(1)
+        .filter_map(|line| list_label(line).map(|label| label.chars().count()));
+    running.chars().count() - labels.sum::<usize>()
+}
+
+/// Selects a range of a document that runs on to another paragraph or page. The app selects on request
+/// only within one.
+pub(crate) fn select_across_paragraphs(
     op: &mut Operation,
     whole: &TextRange,
     range: &Range<usize>,
 ) -> Result<()> {
-    let running = running_text(whole);
-    // A page may end inside a paragraph or after it, so the spaces around it cannot be counted.
-    let words = slice_chars(&running, range.clone()).split_whitespace();
-    let presses = words.map(|word| word.chars().count()).sum::<usize>().min(MAX_PRESSES);
+    if range.len() > MAX_PRESSES {
+        let message = format!(
+            "several paragraphs can be selected only with keys, and at most {MAX_PRESSES} characters"
+        );
+        return Err(Error::new(Code::Unsupported, message)
+            .with_hint("select its start, and extend that with key"));
+    }
     let window = focus_target(op)?;
     send_native(op, &op.element().clone(), &Action::SelectText(range.start..range.start))?;
     op.note(Note::UsedKeyboard(KeyboardReason::NoSelectAction));
-    let extend = with_modifier(Modifier::Shift, Key::Right);
-    press_repeatedly(op, window, extend.clone(), presses)?;
+    let mut end = range.start;
     for _ in 0..MAX_CORRECTIONS {
-        let Some(end) = read_selection(op)?.map(|now| now.end).filter(|&end| end < range.end)
-        else {
+        press_repeatedly(
+            op,
+            window,
+            with_modifier(Modifier::Shift, Key::Right),
+            presses_for(whole, end..range.end).max(1),
+        )?;
+        // The app handles a key between any two of its answers, so two that agree mean that none is left.
+        let mut last = read_selection(op)?;
+        op.poll_until(|op| {
+            read_selection(op).map(|now| std::mem::replace(&mut last, now.clone()) == now)
+        })?;
+        end = last.map_or(range.end, |selection| selection.end);
+        if end >= range.end {
             break;
-        };
-        let rest =
-            slice_chars(&running, end..range.end).split_whitespace().collect::<Vec<_>>().join(" ");
-        press_repeatedly(op, window, extend.clone(), rest.chars().count().max(1))?;
+        }
     }
     Ok(())
 }

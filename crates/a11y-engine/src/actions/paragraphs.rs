@@ -10,19 +10,14 @@ use crate::input::keys::{press_key, press_repeatedly, with_modifier};
 use crate::input::ladder::{deliver_to, send_native};
 use crate::input::operation::Operation;
 use crate::input::pointer::fall_back_to_pointer;
-use crate::query::text_search::{MAX_SEARCHED_CHARS, running_text};
+use crate::query::text_search::{MAX_SEARCHED_CHARS, list_label, running_text};
 use crate::report::action::Performed;
 use crate::report::note::{KeyboardReason, Note, PointerReason};
 use crate::snapshot::read::{holds_focus, read_subtree};
 use crate::verify::postcondition::Postcondition;
 
-/// A list item's text starts with its number or bullet, such as `2. ` or `• `.
 fn is_line_of(shown: &str, wanted: &str) -> bool {
-    let is_label = |start: &str| {
-        let label = start.trim_end();
-        label.len() < start.len() && !label.contains(' ') && !label.chars().all(char::is_alphabetic)
-    };
-    shown.strip_suffix(wanted).is_some_and(|start| start.is_empty() || is_label(start))
+    shown == wanted || list_label(shown).is_some_and(|label| shown[label.len()..] == *wanted)
 }
 
 /// If `shown` is `wanted` followed only by empty lines, returns how many of those there are.
@@ -172,7 +167,7 @@ fn own_text(op: &Operation, element: &Element) -> Result<OwnText> {
 fn has_run_over(element: &Element, shown: &str, wanted: &str) -> bool {
     let first = |text: &'_ str| text.split('\n').next().unwrap_or_default().trim_end().to_owned();
     let (shown_line, wanted_line) = (first(shown), first(wanted));
-    let without_label = shown_line.split_once(' ').map_or("", |(_, rest)| rest);
+    let without_label = &shown_line[list_label(&shown_line).map_or(0, str::len)..];
     let starts_alike = [&*shown_line, without_label]
         .iter()
         .any(|start| !start.is_empty() && wanted_line.starts_with(start));

@@ -7,11 +7,12 @@ use a11y_core::range::Span;
 use a11y_core::text::{occurrences, pluralize, quote_short, slice_chars};
 use a11y_core::{Code, Error, Result, Role, States, Traits};
 
-use crate::actions::caret::{select_across_pages, select_by_keys};
+use crate::actions::caret::{select_across_paragraphs, select_by_keys};
 use crate::command::action::Excerpt;
 use crate::input::focus::focus_target;
 use crate::input::ladder::{deliver, send_native};
 use crate::input::operation::Operation;
+use crate::policy::destructive::is_native_document;
 use crate::query::text_search::{MAX_SEARCHED_CHARS, hit_in_text, occurrences_in};
 use crate::render::label::{describe_characters, describe_selection, to_lines};
 use crate::report::action::Performed;
@@ -54,8 +55,11 @@ pub(crate) fn select_text(op: &mut Operation, excerpt: &Excerpt) -> Result<Postc
     } else if holder.is(States::EDITABLE) && !holder.is(States::FOCUSED) {
         send_native(op, &holder, &Action::Focus)?;
     }
-    if whole.asides.iter().any(|aside| range.start < aside.start && aside.end < range.end) {
-        select_across_pages(op, &whole, &range)?;
+    if is_native_document(&holder)
+        && holder.is(States::EDITABLE)
+        && slice_chars(&whole.text, range.clone()).contains('\n')
+    {
+        select_across_paragraphs(op, &whole, &range)?;
         return read_back(op, &whole.text, range);
     }
     deliver(op, &Action::SelectText(range.clone()), |op| {

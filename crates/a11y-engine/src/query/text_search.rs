@@ -35,6 +35,12 @@ pub(crate) fn occurrences_in(whole: &TextRange, wanted: &str) -> Vec<Range<usize
     places
 }
 
+/// The start of a line, if that may be the number or the bullet of a list item, such as `2. ` or `• `.
+pub(crate) fn list_label(line: &str) -> Option<&str> {
+    let (label, _) = line.split_once([' ', '\t'])?;
+    (!label.chars().all(char::is_alphabetic)).then(|| &line[..=label.len()])
+}
+
 pub(crate) fn hit_in_text(text: &str, range: Range<usize>) -> SearchHit {
     let shown = range.start.saturating_sub(CONTEXT_CHARS)
         ..range.end.min(range.start + MAX_HIT_CHARS) + CONTEXT_CHARS;

@@ -34,6 +34,22 @@ fn button_beside(walk: &Walk, hidden: usize) -> Option<usize> {
         .then_some(only)
 }
 
+/// In 25.2, the button of an editable drop-down and the box around it are both combo boxes, and only
+/// the button has the name.
+fn merge_with_field(walk: &mut Walk, hidden: usize) {
+    let Some(holder) = walk.nodes[hidden].parent else { return };
+    let parts = walk.nodes[holder].children.iter().copied();
+    let shown: Vec<_> =
+        parts.filter(|&part| !walk.nodes[part].element.is(States::HIDDEN)).collect();
+    if let [field, button] = shown[..]
+        && walk.nodes[field].element.role == Role::Textbox
+        && walk.nodes[button].native_role() == Native::ComboBox
+    {
+        walk.nodes[holder].element.name = std::mem::take(&mut walk.nodes[button].element.name);
+        walk.nodes[button].dropped = true;
+    }
+}
+
 /// Turns the buttons into combo boxes, with their values where those are known.
 pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     let is_hidden_combo_box = |&index: &usize| {
@@ -43,13 +59,7 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     let hidden = (0..walk.nodes.len()).filter(is_hidden_combo_box);
     let hidden: Vec<_> = hidden.collect();
     let buttons: Vec<_> = hidden.iter().filter_map(|&index| button_beside(walk, index)).collect();
-    // In 25.2, the button beside a field is a combo box inside a combo box.
-    for index in hidden {
-        let holder = walk.parent(index).filter(|holder| holder.element.role == Role::Combobox);
-        for part in holder.map(|holder| holder.children.clone()).unwrap_or_default() {
-            walk.nodes[part].dropped |= walk.nodes[part].native_role() == Native::ComboBox;
-        }
-    }
+    hidden.into_iter().for_each(|index| merge_with_field(walk, index));
     for index in buttons {
         let is_open = walk.nodes[index].has(State::Checked);
         let element = &mut walk.nodes[index].element;

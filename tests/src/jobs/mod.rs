@@ -1,12 +1,15 @@
 //! Complete jobs over MCP, starting with `open`, as an agent would do them. Each is verified
 //! against the saved file, or the log of the app or site.
 
+mod documents;
+
 use std::fs::read_to_string;
 
 use serde_json::{Value, json};
 
 use crate::office::{self, SENTENCE};
-use crate::{App, Browser, Cost, Mcp, SITE, TestDesktop, Toolkit, eventually};
+
+use crate::{App, Browser, Cost, Mcp, SITE, TestDesktop, Toolkit, eventually, pdf, swing};
 
 const LETTER: &str = "Brief für Jörg.txt";
 const GREETING: &str = "Grüße aus Köln,\nschöne Straße!";
@@ -17,15 +20,25 @@ pub enum Job {
     CalcInvoice,
     CalcLastRows,
     WriterBold,
+    CalcImport,
+    WriterLetter,
+    ImpressSlides,
+    PdfToCalc,
+    SwingOrder,
     WebForm(Browser),
     FarRow(Toolkit),
 }
 
-pub const JOBS: [(&str, Job); 10] = [
+pub const JOBS: [(&str, Job); 15] = [
     ("Mousepad: type, Save As over a file", Job::Mousepad),
     ("Calc: a 10 × 4 invoice, saved", Job::CalcInvoice),
     ("Calc: read and change near row 10,000", Job::CalcLastRows),
     ("Writer: make a sentence of 50 pages bold", Job::WriterBold),
+    ("Calc: import, sort, filter and format a CSV", Job::CalcImport),
+    ("Writer: a letter with a list and a table, as PDF", Job::WriterLetter),
+    ("Impress: three slides with bullets", Job::ImpressSlides),
+    ("Evince to Calc: a table of figures", Job::PdfToCalc),
+    ("Swing: a form, a table and a file dialog", Job::SwingOrder),
     ("Chromium: a form and one row of 100", Job::WebForm(Browser::Chromium)),
     ("Firefox: the same", Job::WebForm(Browser::Firefox)),
     ("WebKitGTK: the same", Job::WebForm(Browser::WebKit)),
@@ -49,6 +62,11 @@ impl Job {
             Self::CalcInvoice => calc_invoice(mcp, file),
             Self::CalcLastRows => calc_last_rows(mcp, file),
             Self::WriterBold => writer_bold(mcp, file),
+            Self::CalcImport => documents::import_csv(mcp, file),
+            Self::WriterLetter => documents::write_letter(mcp, file),
+            Self::ImpressSlides => documents::make_slides(mcp, file),
+            Self::PdfToCalc => documents::copy_figures(mcp, file),
+            Self::SwingOrder => swing::fill_and_save(mcp, file),
             Self::WebForm(_) => web_form(mcp),
             Self::FarRow(toolkit) => far_row(mcp, toolkit, file),
         }
@@ -75,20 +93,27 @@ impl Job {
         let moves = format!(
             "  - {{tool: window, action: restore}}\n  - {{tool: window, action: move, x: {x}, y: {y}, width: {width}, height: {height}}}\n"
         );
-        let second_step = flow.match_indices("  - tool: ").nth(1).unwrap().0;
-        let flow = [&flow[..second_step], &moves, &flow[second_step..]].concat();
+        // A dialog that opens first has a size of its own, so the window after it is moved.
+        let first_steps =
+            if matches!(self, Self::CalcImport | Self::ImpressSlides) { 2 } else { 1 };
+        let next_step = flow.match_indices("  - tool: ").nth(first_steps).unwrap().0;
+        let flow = [&flow[..next_step], &moves, &flow[next_step..]].concat();
         let output = desk.shell(&["run", &desk.write("job.yaml", &flow)]);
         assert!(output.status.success(), "{flow}\n{}", String::from_utf8_lossy(&output.stderr));
         self.check(&desk, &artifacts);
     }
 
     fn prepare(self, desk: &TestDesktop) -> Artifacts {
-        if matches!(self, Self::CalcInvoice | Self::CalcLastRows | Self::WriterBold) {
-            office::skip_first_run(desk, &[]);
-        }
+        office::skip_first_run(desk, &[]);
+        let in_home = |name: &str| desk.0.home().join(name).display().to_string();
         let (file, log) = match self {
             Self::Mousepad => (desk.write(LETTER, "old"), None),
-            Self::CalcInvoice => (desk.0.home().join("invoice.ods").display().to_string(), None),
+            Self::CalcInvoice => (in_home("invoice.ods"), None),
+            Self::CalcImport => (desk.write("sales.csv", documents::SALES), None),
+            Self::WriterLetter => (in_home("letter.pdf"), None),
+            Self::ImpressSlides => (in_home("review.odp"), None),
+            Self::PdfToCalc => (pdf::figures(desk, &[]), None),
+            Self::SwingOrder => (swing::prepare(desk), None),
             Self::CalcLastRows => (office::sheet(desk, 10_000), None),
             Self::WriterBold => (office::report(desk), None),
             Self::WebForm(browser) => (String::new(), Some(desk.install(browser))),
@@ -132,6 +157,11 @@ impl Job {
                         && xml.matches("<text:span").count() == 1
                 );
             }
+            Self::CalcImport => documents::check_import(desk, file),
+            Self::WriterLetter => documents::check_letter(desk, file),
+            Self::ImpressSlides => documents::check_slides(desk, file),
+            Self::PdfToCalc => documents::check_figures(desk, file),
+            Self::SwingOrder => swing::check(file),
             Self::WebForm(_) => check_submitted(log.as_ref().unwrap()),
             Self::FarRow(_) => {
                 let mut lines = log.as_ref().unwrap().logs("row No. 43210");

@@ -1,0 +1,5 @@
+//! LibreOffice, beyond the jobs.
+
+mod calc;
+mod impress;
+mod writer;

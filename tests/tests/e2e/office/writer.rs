@@ -1,0 +1,102 @@
+//! Writer.
+
+use a11y_tests::{TestDesktop, office};
+use serde_json::json;
+
+#[test]
+fn a_document_is_read_past_the_view_with_its_links() {
+    let desk = TestDesktop::start();
+    office::skip_first_run(&desk, &[]);
+    let (mut mcp, file) = (desk.mcp(), office::report(&desk));
+    mcp.open(&file, &[])
+        .has("text \"Paragraph 1. See\"")
+        .has("link \"the terms\"")
+        .has("text \"Paragraph 2. Lorem")
+        .has("| Left |  | Right |");
+    // A flow records the second name if the app was too busy to report its own.
+    for window in ["app=soffice", "app=libreoffice"] {
+        mcp.call("wait", json!({"window": window, "target": "link"})).starts("present");
+    }
+    mcp.call("read", json!({"target": "link"})).has("url: \"http://localhost/terms\"");
+    mcp.find("text[name*=heron]").starts("0 matches").has("read it with search");
+    mcp.read("document", "1:33")
+        .has("\"Paragraph 1. See the terms first.\"")
+        .has("caret after character 0");
+    mcp.call("read", json!({"target": "document", "search": "Paragraph"}))
+        .starts("750 matches")
+        .has("scrolled back");
+    mcp.call("scroll", json!({"pages": 3})).starts("changed: ").lacks("Paragraph 1.");
+    mcp.call(
+        "perform",
+        json!({"target": "document", "action": "select_text", "text": "Paragraph 700."}),
+    )
+    .starts("verified: ");
+    mcp.call("type", json!({"text": "Größe"})).has("Größe Lorem");
+    mcp.call("type", json!({"text": " 😀😀 old.", "paste": true})).has("😀😀 old. Lorem");
+    mcp.call("perform", json!({"target": "document", "action": "select_text", "text": "old."}))
+        .starts("verified: ");
+    mcp.call("type", json!({"text": "new,"})).has("😀😀 new, Lorem");
+    mcp.menu("Format > Paragraph").has("+ dialog \"Paragraph\"");
+    mcp.set("spinbutton 'Before text'", 2).starts("verified: ").has("2.00");
+    let spacing = "group 'Line Spacing' combobox";
+    mcp.find(spacing).has("(for its value, read it)");
+    mcp.call("read", json!({"target": spacing})).has("= \"Single\"");
+    mcp.set(spacing, "Double").starts("verified: ").has("= \"Double\"");
+    mcp.click("button 'OK'").has("- dialog");
+    mcp.menu("File > Save");
+    let xml = office::saved_with(&desk, &file, "Größe");
+    assert!(xml.contains(r#"fo:margin-left="2in""#) && xml.contains(r#"fo:line-height="200%""#));
+    assert!(!xml.contains("Paragraph 700."));
+}
+
+#[test]
+fn paragraphs_and_cells_are_set_and_autocorrection_is_reported() {
+    let desk = TestDesktop::start();
+    office::skip_first_run(&desk, &[]);
+    let (mut mcp, file) = (desk.mcp(), office::leaflet(&desk));
+    mcp.open(&file, &[]).has("| left | one two |");
+    mcp.set("heading", "teh \"title\" -- 1/2").starts("verified: ");
+    mcp.set("text 'Opening.'", "First\nSecond").starts("verified: ");
+    mcp.set("text '1. Point'", "Item").starts("verified: ").has("1. Item");
+    mcp.set("cell 'one two'", "single").starts("verified: ");
+    mcp.call("set", json!({"target": "document table", "range": "A1", "value": "a\tb\tc"}))
+        .starts("error not_found: ")
+        .has("no cell C1");
+    mcp.call("set", json!({"target": "document table", "range": "A2", "value": "Zoë 😀\t2.50"}))
+        .starts("verified: ")
+        .has("| Zoë 😀 | 2.50 |");
+
+    let text = mcp.read("document", "1:").text;
+    let (above, below) = text.split_once("\\nPage 1\\nLeaflet\\n").unwrap();
+    let (last, first) =
+        (above.split_whitespace().last().unwrap(), below.split(' ').next().unwrap());
+    let phrase = format!("{last} {first} ");
+    mcp.call("read", json!({"target": "document", "search": phrase}))
+        .starts("1 match")
+        .lacks("not searched");
+    mcp.call("perform", json!({"target": "document", "action": "select_text", "text": phrase}))
+        .starts("verified: ");
+    // The focus must come back from the search field without moving the caret.
+    mcp.call("key", json!({"keys": "Ctrl+F"})).starts("changed: ");
+    mcp.call("type", json!({"target": "document", "text": "joined"})).starts("verified: ");
+    mcp.call("type", json!({"text": " teh end"}))
+        .starts("changed: ")
+        .has("autocorrected \"teh\" into \"the\"");
+
+    mcp.menu("File > Save");
+    let xml = office::saved_with(&desk, &file, " joined the end ");
+    for paragraph in [
+        ">teh &quot;title&quot; -- 1/2</text:h>",
+        ">First</text:p>",
+        ">Second</text:p>",
+        ">Item</text:p>",
+        ">left</text:p>",
+        ">Zoë 😀</text:p>",
+        ">Leaflet</text:p>",
+    ] {
+        assert!(xml.contains(paragraph), "{paragraph}");
+    }
+    let cell = xml.split("<table:table-cell").find(|cell| cell.contains(">single<")).unwrap();
+    assert_eq!(cell.matches("<text:p").count(), 1);
+    assert!(!xml.contains(&format!(" {last} ")) && !xml.contains(&format!(" {first} ")));
+}
