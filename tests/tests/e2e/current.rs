@@ -263,7 +263,7 @@ fn thunar_acts_on_the_named_file_after_a_rename() {
 #[ignore = "needs Debian 13 or later"]
 fn impress_types_into_the_named_shape_and_a_question_is_found_by_its_name() {
     let desk = TestDesktop::start();
-    office::skip_first_run(&desk, &[("UseSystemFileDialog", "false")]);
+    office::skip_first_run(&desk, &[("Office.Common/Misc", "UseSystemFileDialog", "false")]);
     let mut mcp = desk.mcp();
     mcp.open("soffice", &["--impress", "--norestore"]);
     wait_for(&mut mcp, "dialog 'Select a Template'");
@@ -271,7 +271,7 @@ fn impress_types_into_the_named_shape_and_a_question_is_found_by_its_name() {
     for (shape, text) in [("Title", "Review"), ("Subtitle", "Finance\nSales")] {
         let target = format!("group 'Presentation{shape}'");
         mcp.call("type", json!({"target": target, "text": text, "timeout_ms": 60_000}))
-            .starts("changed: ");
+            .starts("verified: ");
     }
     // The dialog's window title is "Save Document?", which differs from its accessible name.
     mcp.call("window", json!({"action": "close", "expect": "dialog"})).has("dialog \"Warning\"");

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use a11y_core::backend::Delivery;
 use a11y_core::text::to_utf16_range;
-use a11y_core::{Element, Result, Role, Traits};
+use a11y_core::{Element, Result, Traits};
 
 use crate::protocol::call::{Arguments, Call, to_i32};
 use crate::protocol::constants::TEXT;
@@ -18,21 +18,12 @@ fn add_selection(key: &Key, range: &Range<usize>) -> Call {
         .with(Arguments::Pair(to_i32(range.start), to_i32(range.end)))
 }
 
-fn select_in_object(
-    session: &mut Session,
-    element: &Element,
-    key: &Key,
-    range: &Range<usize>,
-) -> Result<Delivery> {
+fn select_in_object(session: &mut Session, key: &Key, range: &Range<usize>) -> Result<Delivery> {
     let (start, end) = (to_i32(range.start), to_i32(range.end));
-    // Placing the caret also scrolls it into view.
+    // Placing the caret also scrolls it into view, and clears any other selection.
     let located =
         session.command(Call::on(key, TEXT, "SetCaretOffset").with(Arguments::Index(start)))?;
-    // Writer keeps the far end of an earlier selection, unless it is given an empty one.
-    if range.is_empty()
-        && !(element.has(Traits::PARAGRAPHS)
-            || element.role == Role::Document && !element.has(Traits::WEB))
-    {
+    if range.is_empty() {
         return Ok(located);
     }
     match session
@@ -54,11 +45,11 @@ pub(super) fn select(
         } else {
             range.clone()
         };
-        return select_in_object(session, element, address(element), &object_range);
+        return select_in_object(session, address(element), &object_range);
     }
     let mut delivery = Delivery::Refused;
     let composite = CompositeText::read(session, element, |session, composite| {
-        delivery = select_in_latest_part(session, element, composite, range, delivery)?;
+        delivery = select_in_latest_part(session, composite, range, delivery)?;
         Ok(composite.latest_segments().last().is_none_or(|last| last.whole.end < range.end))
     })?;
     if element.has(Traits::SCROLLS_TO_READ) {
@@ -71,7 +62,6 @@ pub(super) fn select(
 /// result for the earlier parts.
 fn select_in_latest_part(
     session: &mut Session,
-    element: &Element,
     composite: &CompositeText,
     range: &Range<usize>,
     mut delivery: Delivery,
@@ -96,7 +86,7 @@ fn select_in_latest_part(
     }
     for (key, object_range) in parts {
         delivery = match delivery {
-            Delivery::Refused => select_in_object(session, element, key, &object_range)?,
+            Delivery::Refused => select_in_object(session, key, &object_range)?,
             Delivery::Accepted => {
                 session.command(add_selection(key, &object_range)).map(|_| delivery)?
             }

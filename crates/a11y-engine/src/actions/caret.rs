@@ -1,6 +1,7 @@
 //! Selects text with the arrow keys, where the app accepts no request to select.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use a11y_core::backend::{Action, NativeId, TextRange};
 use a11y_core::keys::{Chord, Key, Modifier};
@@ -8,7 +9,7 @@ use a11y_core::text::slice_chars;
 use a11y_core::{Code, Error, Result};
 
 use crate::input::focus::focus_target;
-use crate::input::keys::{press_key, press_repeatedly, with_modifier};
+use crate::input::keys::{press_chords, press_key, press_repeatedly, with_modifier};
 use crate::input::ladder::send_native;
 use crate::input::operation::Operation;
 use crate::query::text_search::list_label;
@@ -72,7 +73,12 @@ pub(crate) fn select_across_paragraphs(
             .with_hint("select its start, and extend that with key"));
     }
     let window = focus_target(op)?;
-    send_native(op, &op.element().clone(), &Action::SelectText(range.start..range.start))?;
+    let place_caret = |op: &mut Operation| send_native(op, &op.element().clone(), &Action::SelectText(range.start..range.start));
+    // Placing the caret deselects an image, which the arrows would move. Only they end a selection of text.
+    place_caret(op)?;
+    press_chords(op, window, &[Key::Right, Key::Left].map(Chord::from), Duration::ZERO)?;
+    settled_selection(op)?;
+    place_caret(op)?;
     op.note(Note::UsedKeyboard(KeyboardReason::NoSelectAction));
     let mut end = range.start;
     for _ in 0..MAX_CORRECTIONS {
@@ -82,17 +88,19 @@ pub(crate) fn select_across_paragraphs(
             with_modifier(Modifier::Shift, Key::Right),
             presses_for(whole, end..range.end).max(1),
         )?;
-        // The app handles a key between any two of its answers, so two that agree mean that none is left.
-        let mut last = read_selection(op)?;
-        op.poll_until(|op| {
-            read_selection(op).map(|now| std::mem::replace(&mut last, now.clone()) == now)
-        })?;
-        end = last.map_or(range.end, |selection| selection.end);
+        end = settled_selection(op)?.map_or(range.end, |selection| selection.end);
         if end >= range.end {
             break;
         }
     }
     Ok(())
+}
+
+/// The app handles a key between any two of its answers, so two that agree mean that none is left.
+fn settled_selection(op: &mut Operation) -> Result<Option<Range<usize>>> {
+    let mut last = read_selection(op)?;
+    op.poll_until(|op| read_selection(op).map(|now| std::mem::replace(&mut last, now.clone()) == now))?;
+    Ok(last)
 }
 
 fn read_selection(op: &Operation) -> Result<Option<Range<usize>>> {

@@ -57,6 +57,12 @@ pub(super) fn is_editing(session: &mut Session, sheet: &Key) -> Result<bool> {
     Ok(!has_state(session, sheet, State::Focusable)? || editor(session, sheet)?.is_some())
 }
 
+/// Focusing a cell neither clears the selection nor scrolls.
+fn make_current(session: &mut Session, sheet: &Key, cell: &Key) -> Result<Delivery> {
+    _ = session.command(Call::on(sheet, SELECTION, "ClearSelection"))?;
+    session.command(Call::on(cell, COMPONENT, "GrabFocus"))
+}
+
 /// Makes a cell the current one and the only one selected, and scrolls to it.
 fn go_to(session: &mut Session, sheet: &Key, row: usize, column: usize) -> Result<Delivery> {
     require_not_editing(session, sheet)?;
@@ -64,9 +70,7 @@ fn go_to(session: &mut Session, sheet: &Key, row: usize, column: usize) -> Resul
         return bar.name_box.go_to(session, &cell_name(row, column));
     }
     let object = cell_object(session, sheet, row, column)?;
-    // Focusing a cell neither clears the selection nor scrolls.
-    _ = session.command(Call::on(sheet, SELECTION, "ClearSelection"))?;
-    let delivery = session.command(Call::on(&object, COMPONENT, "GrabFocus"))?;
+    let delivery = make_current(session, sheet, &object)?;
     if delivery == Delivery::Accepted && !has_state(session, &object, State::Showing)? {
         scroll_to(session, sheet, row, column)?;
     }
@@ -161,12 +165,14 @@ fn focus(session: &mut Session, cell: &Element) -> Result<Delivery> {
     let Some((sheet, row, column)) = parse_cell_key(&cell.handle.key) else {
         return Ok(Delivery::Refused);
     };
-    let mut delivery = go_to(session, &sheet, row, column)?;
-    // The name box goes on to the next cell that shows.
-    if cell.is(States::HIDDEN) {
+    // The name box would go on to the next cell that shows, and no scrolling can reach this one.
+    let delivery = if cell.is(States::HIDDEN) {
+        require_not_editing(session, &sheet)?;
         let object = cell_object(session, &sheet, row, column)?;
-        delivery = session.command(Call::on(&object, COMPONENT, "GrabFocus"))?;
-    }
+        make_current(session, &sheet, &object)?
+    } else {
+        go_to(session, &sheet, row, column)?
+    };
     if !is_current(session, &sheet, row, column)? {
         let message =
             format!("Calc did not move to {}, which may be merged", cell_name(row, column));

@@ -95,15 +95,19 @@ fn reveal_whole_cell(session: &mut Session, cell: &Key) -> Result<()> {
     Ok(())
 }
 
-fn place_caret(session: &mut Session, paragraph: &Key, offset: usize) -> Result<Delivery> {
-    session
-        .command(Call::on(paragraph, TEXT, "SetCaretOffset").with(Arguments::Index(to_i32(offset))))
+/// Writer keeps the far end of an earlier selection, unless it is given an empty one.
+fn place_caret_at_start(session: &mut Session, paragraph: &Key) -> Result<()> {
+    _ = session.command(Call::on(paragraph, TEXT, "SetCaretOffset").with(Arguments::Index(0)))?;
+    if session.query_one(Call::on(paragraph, TEXT, "GetNSelections"))?.get::<i32>() > Some(0) {
+        _ = session.command(Call::on(paragraph, TEXT, "SetSelection").with(Arguments::Triple(0, 0, 0)))?;
+    }
+    Ok(())
 }
 
 fn replace(session: &mut Session, paragraph: &Key, text: &str) -> Result<Delivery> {
     // The number or the bullet of a list item is the start of its text, and Writer ignores an edit
     // that includes it. The caret cannot get into it, which tells its length.
-    _ = place_caret(session, paragraph, 0)?;
+    place_caret_at_start(session, paragraph)?;
     let [start, end] = session
         .query(["CaretOffset", "CharacterCount"].map(|name| Call::get(paragraph, TEXT, name)))?
         .map(|reply| to_i32(reply.count().unwrap_or(0)));
@@ -147,7 +151,7 @@ pub(super) fn set_paragraphs(
         delivery = replace(session, &paragraph, &text)?;
         // A shape lists the paragraphs that were added only once its caret has been placed.
         if element.has(Traits::TEXT_SHAPE) {
-            _ = place_caret(session, &paragraph, 0)?;
+            place_caret_at_start(session, &paragraph)?;
         }
     }
     Ok(delivery)
