@@ -230,6 +230,16 @@ impl Accessibility for Fake {
         Load::load(self, elements, fields)
     }
 
+    fn probe(&self, elements: &mut [&mut Element], _: backend::Probe, _: &Deadline) -> Result<()> {
+        for element in elements {
+            let mut world = self.0.lock();
+            world.log.push(format!("Probe {}", element.name));
+            element.value = world.element(&element.handle).and_then(|full| full.value.clone());
+            element.traits -= Traits::UNREAD_VALUE;
+        }
+        Ok(())
+    }
+
     fn exist(&self, handles: &[&Handle], _: &Deadline) -> Result<Vec<bool>> {
         Ok(handles.iter().map(|handle| self.0.lock().find(handle).is_some()).collect())
     }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a11y_core::backend::{Backends, NativeId};
-use a11y_core::{Branch, Clock, Element, Fields, Handle, Load, Result, View};
+use a11y_core::{Branch, Clock, Element, Fields, Handle, Load, Result, Traits, View};
 use parking_lot::Mutex;
 
 use parse::Window;
@@ -166,7 +166,7 @@ impl Load for Fake {
             let missing = element.missing_fields(fields);
             world.values_read += usize::from(missing.contains(Fields::VALUE));
             let Some(full) = world.element(&element.handle).cloned() else { continue };
-            if missing.contains(Fields::VALUE) {
+            if missing.contains(Fields::VALUE) && !element.has(Traits::UNREAD_VALUE) {
                 (element.value, element.number) = (full.value, full.number);
             }
             if missing.contains(Fields::BOUNDS) {

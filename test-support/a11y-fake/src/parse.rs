@@ -12,6 +12,7 @@
 //! | `web` | it is part of a web page |
 //! | `terminal` | it is a terminal |
 //! | `filedialog` | it is an Open or Save dialog |
+//! | `probed` | it tells its value only to a probe |
 //! | `inline` | a run of text |
 //! | `lazy` | a table of which only the first two rows, and those asked for, are read |
 //! | `unbuilt`, `notree`, `outofview` | why its contents were not read |
@@ -154,6 +155,7 @@ impl Parser {
             ("terminal", _) => element.traits |= Traits::TERMINAL,
             ("web", _) => element.traits |= Traits::WEB,
             ("filedialog", _) => element.traits |= Traits::FILE_DIALOG,
+            ("probed", _) => element.traits |= Traits::UNREAD_VALUE,
             ("inline", _) => element.traits |= Traits::INLINE,
             ("lazy", _) => element.size = Some(Size { rows: 0, columns: 0 }),
             ("unbuilt", _) => element.unread = Some(Unread::NotBuilt),

@@ -116,8 +116,7 @@ pub(super) fn check_letter(desk: &TestDesktop, file: &str) {
 
 pub(super) fn make_slides(mcp: &mut Mcp, file: &str) {
     mcp.open("LibreOffice Impress", &[]).has("Select a Template");
-    mcp.call("key", json!({"keys": "Escape", "expect": "group 'PresentationTitle'"}))
-        .starts("verified: ");
+    mcp.call("key", json!({"keys": "Escape"})).has("- dialog");
     mcp.menu("Slide > Layout > Title, Content").has("PresentationOutliner");
     for (index, (title, bullets)) in SLIDES.into_iter().enumerate() {
         if index > 0 {

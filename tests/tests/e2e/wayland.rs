@@ -1,6 +1,6 @@
 //! Every tool on sway, GNOME Shell and KWin.
 
-use a11y_tests::{App, Compositor, Job, Mcp, TestDesktop, Toolkit, eventually};
+use a11y_tests::{App, Compositor, Job, Mcp, TestDesktop, Toolkit, eventually, office};
 use serde_json::json;
 
 use crate::{RED, for_each};
@@ -8,7 +8,8 @@ use crate::{RED, for_each};
 for_each!(
     Compositor [sway Sway, gnome Gnome]:
     gtk3_takes_real_input, gtk4_takes_real_input, qt6_takes_real_input,
-    boxes_sit_on_their_widgets_and_the_decoy_gets_nothing, mousepad_saves_as, windows_are_controlled
+    boxes_sit_on_their_widgets_and_the_decoy_gets_nothing, mousepad_saves_as, windows_are_controlled,
+    calc_takes_a_block_and_reads_as_it_shows
 );
 
 const TEXT: &str = "Zy@{|} äÖß€é Привет αβΓ 日本語 😀";
@@ -406,4 +407,25 @@ fn chromium_on_sway_is_placed_inside_its_shadow_and_gets_every_character() {
         .call("click", json!({"target": "button 'Save'", "modifiers": ["Shift"]}))
         .starts("changed: ");
     assert_eq!(page.logs("click \"Save\"").len(), 1);
+}
+
+fn calc_takes_a_block_and_reads_as_it_shows(compositor: Compositor) {
+    let mut session = Session::on(compositor);
+    office::skip_first_run(&session.desk, &[]);
+    let file = office::sheet(&session.desk, 2);
+    session.mcp.open(&file, &[]).starts("changed: ");
+    session
+        .call(
+            "set",
+            json!({"target": "table", "range": "A3", "value": "$5\t=1/0\nZoë\t=SUM(A1:A3)"}),
+        )
+        .starts("verified: ");
+    session
+        .mcp
+        .read("table", "A3:B4")
+        .has("| 3 | $5.00 | #DIV/0! |")
+        .has("=SUM(A1:A3)")
+        .lacks("not read");
+    session.call("key", json!({"keys": "Ctrl+S"}));
+    office::saved_with(&session.desk, &file, ">Zoë<");
 }

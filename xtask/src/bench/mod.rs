@@ -2,6 +2,7 @@
 //! the method.
 
 mod actions;
+mod blocks;
 mod capture;
 mod contender;
 mod floor;
@@ -93,5 +94,8 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
         capture::ocr(&desk, &contenders[0])?;
     }
     drop(desk);
+    if wanted("blocks") {
+        blocks::measure(&contenders[0]);
+    }
     jobs::measure(&contenders[0], &wanted, options.starts.max(1))
 }

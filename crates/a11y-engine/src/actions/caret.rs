@@ -73,7 +73,9 @@ pub(crate) fn select_across_paragraphs(
             .with_hint("select its start, and extend that with key"));
     }
     let window = focus_target(op)?;
-    let place_caret = |op: &mut Operation| send_native(op, &op.element().clone(), &Action::SelectText(range.start..range.start));
+    let place_caret = |op: &mut Operation| {
+        send_native(op, &op.element().clone(), &Action::SelectText(range.start..range.start))
+    };
     // Placing the caret deselects an image, which the arrows would move. Only they end a selection of text.
     place_caret(op)?;
     press_chords(op, window, &[Key::Right, Key::Left].map(Chord::from), Duration::ZERO)?;
@@ -99,7 +101,9 @@ pub(crate) fn select_across_paragraphs(
 /// The app handles a key between any two of its answers, so two that agree mean that none is left.
 fn settled_selection(op: &mut Operation) -> Result<Option<Range<usize>>> {
     let mut last = read_selection(op)?;
-    op.poll_until(|op| read_selection(op).map(|now| std::mem::replace(&mut last, now.clone()) == now))?;
+    op.poll_until(|op| {
+        read_selection(op).map(|now| std::mem::replace(&mut last, now.clone()) == now)
+    })?;
     Ok(last)
 }
 

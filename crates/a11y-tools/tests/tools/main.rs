@@ -7,6 +7,7 @@ mod flows;
 mod limits;
 mod log;
 mod policy;
+mod probing;
 mod secrets;
 
 use std::cell::RefCell;

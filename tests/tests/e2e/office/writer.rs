@@ -84,7 +84,7 @@ fn paragraphs_and_cells_are_set_and_autocorrection_is_reported() {
         .has("autocorrected \"teh\" into \"the\"");
 
     mcp.menu("File > Save");
-    let xml = office::saved_with(&desk, &file, " joined the end ");
+    let xml = office::saved_with(&desk, &file, "joined");
     for paragraph in [
         ">teh &quot;title&quot; -- 1/2</text:h>",
         ">First</text:p>",
@@ -98,5 +98,11 @@ fn paragraphs_and_cells_are_set_and_autocorrection_is_reported() {
     }
     let cell = xml.split("<table:table-cell").find(|cell| cell.contains(">single<")).unwrap();
     assert_eq!(cell.matches("<text:p").count(), 1);
-    assert!(!xml.contains(&format!(" {last} ")) && !xml.contains(&format!(" {first} ")));
+    let plain: String =
+        xml.split('<').map(|part| part.split_once('>').map_or("", |(_, text)| text)).collect();
+    let number = |word: &str| word[1..].parse::<usize>().unwrap();
+    assert!(
+        plain.contains(&format!("w{} joined the end w{}", number(last) - 1, number(first) + 1)),
+        "{plain}"
+    );
 }

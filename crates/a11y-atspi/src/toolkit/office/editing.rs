@@ -99,7 +99,8 @@ fn reveal_whole_cell(session: &mut Session, cell: &Key) -> Result<()> {
 fn place_caret_at_start(session: &mut Session, paragraph: &Key) -> Result<()> {
     _ = session.command(Call::on(paragraph, TEXT, "SetCaretOffset").with(Arguments::Index(0)))?;
     if session.query_one(Call::on(paragraph, TEXT, "GetNSelections"))?.get::<i32>() > Some(0) {
-        _ = session.command(Call::on(paragraph, TEXT, "SetSelection").with(Arguments::Triple(0, 0, 0)))?;
+        _ = session
+            .command(Call::on(paragraph, TEXT, "SetSelection").with(Arguments::Triple(0, 0, 0)))?;
     }
     Ok(())
 }

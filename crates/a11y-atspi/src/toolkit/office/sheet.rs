@@ -126,7 +126,7 @@ pub(super) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
             cells.iter_mut().zip(states_of(walk.session, &handle.key, positions.into_iter())?)
         {
             // While a formula is being typed, no cell has either state.
-cell.is_protected = states.has(State::Focusable) && !states.has(State::Editable);
+            cell.is_protected = states.has(State::Focusable) && !states.has(State::Editable);
         }
     }
     let filled = cells.iter().filter(|cell| cell.is_filled());
