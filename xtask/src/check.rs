@@ -50,7 +50,10 @@ const DEBIAN_13_TESTS: &[&str] = &[
     "keyboard::chords",
     "menus::",
     "office::",
+    "pdf::",
+    "qt_views::",
     "secrets::no_route",
+    "swing::controls",
     "tables::",
     "--skip=chromium",
 ];

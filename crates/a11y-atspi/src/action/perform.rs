@@ -101,6 +101,8 @@ pub(crate) fn perform_standard(
         }
         Action::Activate => click(session, element),
         Action::Named(name) => do_action(session, key, &[name]),
+        // Firefox's action of this name only clicks the item, which may follow its link instead.
+        Action::Expand(_) if can(Traits::WEB) && element.role.is_item() => Ok(Delivery::Refused),
         Action::Expand(open) => {
             do_action(session, key, &[if *open { "expand" } else { "collapse" }])
         }

@@ -10,6 +10,7 @@ use crate::input::operation::Operation;
 use crate::input::pointer::fall_back_to_pointer;
 use crate::report::note::{Note, PointerReason, RealKeysReason};
 use crate::snapshot::labels::label_of;
+use crate::snapshot::model::Node;
 use crate::snapshot::read::read_subtree;
 
 /// An app that has just started may move the focus after our request.
@@ -49,7 +50,9 @@ pub(crate) fn focus_for_keys(op: &mut Operation, chords: &[Chord]) -> Result<Nat
 
 fn focus_in_window(op: &mut Operation) -> Result<()> {
     let target = op.node();
-    if target.is_root() || target.focused().is_some() {
+    // The items inside an item of a tree take its keys for themselves.
+    let is_own = |holder: Node| target.role != Role::TreeItem || holder.item() == Some(target);
+    if target.is_root() || target.focused().is_some_and(is_own) {
         return Ok(());
     }
     if target.has(Traits::TEXT_SHAPE)

@@ -2,7 +2,8 @@
 
 use a11y_core::diff::{Change, ChangedFields, Diff};
 use a11y_core::outline::is_inline_row;
-use a11y_core::{Fields, NodeId, Result, Role, States, Unread};
+use a11y_core::text::normalise;
+use a11y_core::{Fields, NodeId, Result, Role, States, Traits, Unread};
 
 use crate::command::action::ActionOptions;
 use crate::query::locate::find_in_app;
@@ -70,15 +71,21 @@ impl Observer<'_> {
         let (call, before) = (&self.reader.call, self.target.snapshot());
         let Diff { changes, old_to_new } = before.diff_to(&snapshot);
         // Editing a row's first cell makes the row another record, but the field in it is still the same.
-        // Nor does a button change as it expands the item that it is in.
-        let keeps_handle = self.target.role.has_value()
-            || self.target.item().is_none_or(|item| {
-                item.role == Role::ListItem
-                    && self.target.role == Role::Button
-                    && self.target.is(States::EXPANDED | States::COLLAPSED)
-            });
-        let target = old_to_new[self.target.index()]
-            .or_else(|| snapshot.tree().find_handle(&self.target.handle).filter(|_| keeps_handle));
+        let keeps_handle = self.target.role.has_value() || self.target.item().is_none();
+        // A page may name an item after all that it shows, so expanding it changes the name.
+        let is_same_expander = |&id: &NodeId| {
+            let (old, new) = (normalise(&self.target.name), normalise(&snapshot.node(id).name));
+            self.target.has(Traits::WEB)
+                && self.target.is(States::EXPANDED | States::COLLAPSED)
+                && self.target.closest(Role::Row).is_none()
+                && (new.starts_with(&old) || old.starts_with(&new))
+        };
+        let target = old_to_new[self.target.index()].or_else(|| {
+            snapshot
+                .tree()
+                .find_handle(&self.target.handle)
+                .filter(|id| keeps_handle || is_same_expander(id))
+        });
         snapshot.load(call, target, Fields::VALUE)?;
         let matches = find_expected(call, &mut snapshot, self.options)?;
         let foreign = self.new_foreign_window(&snapshot)?;

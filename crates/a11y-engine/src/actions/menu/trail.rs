@@ -3,7 +3,7 @@
 use a11y_core::backend::{Action, NativeId};
 use a11y_core::diff::{Change, ChangedFields};
 use a11y_core::keys::Key;
-use a11y_core::{Element, Handle, Result, Role, States};
+use a11y_core::{Element, Handle, Result, Role, States, Traits};
 use foldhash::HashSet;
 
 use crate::actions::menu::entries::is_menu_entry;
@@ -76,6 +76,24 @@ impl MenuTrail {
         Ok(op.peek()?.nodes().any(|node| holds_keyboard(&node) || self.is_own_entry(&node)))
     }
 
+    /// A page's menu may ignore Escape unless an item has the focus. Returns whether it has closed.
+    fn close_by_button(&self, op: &mut Operation) -> Result<bool> {
+        let is_open_button = |button: &Element| {
+            button.role == Role::Button && button.has(Traits::WEB) && button.is(States::EXPANDED)
+        };
+        let now = op.peek()?;
+        let Some(button) = self
+            .openers
+            .first()
+            .and_then(|opener| now.find(opener))
+            .filter(|button| is_open_button(button))
+        else {
+            return Ok(false);
+        };
+        Ok(send_native(op, &button, &Action::Activate)?
+            && op.poll_until(|op| Ok(!self.is_open(op)?))?)
+    }
+
     /// Returns whether all are closed. Escape is pressed only while one is open, or it might close a dialog.
     pub(crate) fn close(&self, op: &mut Operation) -> Result<bool> {
         op.reader.call = op.call().for_cleanup();
@@ -117,9 +135,12 @@ impl MenuTrail {
             }
             // Closing a menu is not the action's delivery.
             op.log.via = via;
-            op.poll_until(|op| {
+            let has_reacted = op.poll_until(|op| {
                 Ok(open_popups(op)?.len() < popup_count || (!is_unread && !self.is_open(op)?))
             })?;
+            if !has_reacted && self.openers.len() == 1 && self.close_by_button(op)? {
+                return Ok(true);
+            }
         }
         Ok(!self.is_open(op)?)
     }
