@@ -19,6 +19,8 @@ fn the_tree_is_the_same(toolkit: Toolkit) {
     let lines: Vec<_> =
         tree.text.lines().map(|line| line.split(" [").next().unwrap().trim()).collect();
     let lines: Vec<_> = lines.iter().map(|line| line.replace(" focused", "")).collect();
+    // Qt does not tie a label to a list.
+    let is_qt = matches!(toolkit, Toolkit::Qt5 | Toolkit::Qt6);
     let fields = [
         r#"textbox "Full name" = "old""#,
         r#"textbox "City:" guessed"#,
@@ -28,7 +30,7 @@ fn the_tree_is_the_same(toolkit: Toolkit) {
         r#"spinbutton "Age" = "0""#,
         r#"slider "Volume" = "0""#,
         r#"combobox "Country" = "Peru""#,
-        r#"listbox "Fruit""#,
+        if is_qt { r#"listbox "Fruit" guessed"# } else { r#"listbox "Fruit""# },
         r#"option "Apple""#,
         r#"option "Banana""#,
         r#"option "Cherry""#,

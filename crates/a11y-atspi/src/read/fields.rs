@@ -198,6 +198,10 @@ pub(crate) fn load(
 /// which has its own offsets.
 fn load_web_value(session: &mut Session, field: &mut Element) -> Result<()> {
     session.quirks.correct_web_value(session, field)?;
+    // The list that a combo box owns is no part of its text.
+    if let Some(value) = field.value.as_mut().filter(|_| field.role == Role::Combobox) {
+        value.retain(|character| character != MARK);
+    }
     if field.role == Role::Textbox && field.value.as_ref().is_some_and(|value| value.contains(MARK))
     {
         let text_range = text::read(session, field, 0..Element::MAX_VALUE_CHARS)?;

@@ -11,6 +11,7 @@ use crate::protocol::call::{Arguments, Call, get_attributes, get_text};
 use crate::protocol::constants::{ACCESSIBLE, ACTION, SCREEN, TEXT};
 use crate::protocol::key::{Key, address, parse_text_run};
 use crate::protocol::reply::find_attribute;
+use crate::read::describe::fetch_bulk;
 use crate::read::visibility;
 use crate::session::context::{FieldRequest, Quirks, Session, Walk};
 use crate::toolkit::standard::Standard;
@@ -104,10 +105,16 @@ fn hide_background_content(walk: &mut Walk, level: &[usize]) -> Result<()> {
     {
         let key = walk.nodes[page].key().clone();
         walk.session.app.caches.get::<Cache>().is_warm = warm_up(walk.session, &key)?;
+        // What was read in bulk before that lacks the names that come from labels.
+        if walk.bulk.len() > 0 {
+            walk.bulk = fetch_bulk(walk.session)?;
+        }
     }
     for &index in level {
-        let in_combo =
-            walk.parent(index).is_some_and(|parent| parent.element.role == Role::Combobox);
+        // The list of a combo box that is a text field is the page's own.
+        let in_combo = walk.parent(index).is_some_and(|parent| {
+            parent.element.role == Role::Combobox && !parent.has(State::SingleLine)
+        });
         let node = &mut walk.nodes[index];
         // The list of a `<select>` always claims to be showing. The list that really opens is a
         // copy, outside the page.
