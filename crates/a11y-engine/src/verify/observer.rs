@@ -169,7 +169,14 @@ impl Observer<'_> {
                 }
                 // The system may mark a dialog as modal only some time after it has opened.
                 Change::Modified { before: old, fields: ChangedFields::STATES, .. } => {
-                    node.is_root() && (before.node(old).states ^ node.states) == States::MODAL
+                    let toggled = before.node(old).states ^ node.states;
+                    // A browser enables its Reload button some time after a page has loaded.
+                    let is_browser_button = self.target.has(Traits::WEB)
+                        && !node.has(Traits::WEB)
+                        && node.role == Role::Button
+                        && node.closest(Role::Toolbar).is_some();
+                    (node.is_root() && toggled == States::MODAL)
+                        || (is_browser_button && toggled == States::DISABLED)
                 }
                 Change::Modified { .. } => false,
                 Change::Added(_) | Change::Removed(_) => node.role == Role::Tooltip,
