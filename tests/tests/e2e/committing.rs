@@ -48,7 +48,7 @@ fn qt_gets_the_signals_of_a_person(toolkit: Toolkit) {
     for (target, value, logged) in [
         ("'Paid'", "true", "paid True"),
         ("'Bold'", "true", "bold True"),
-        ("combobox", "Oslo", "city Oslo"),
+        ("combobox:nth(1)", "Oslo", "city Oslo"),
     ] {
         mcp.set(target, value).starts("verified: ");
         app.logs(logged);
@@ -83,8 +83,9 @@ fn qt_items_are_set_as_a_person_would(toolkit: Toolkit) {
     let (mut mcp, app, _desk) = open(toolkit);
     let mut write =
         |range| mcp.call("set", json!({"target": "table", "range": range, "value": "true"}));
-    write("B1").starts("error unsupported: ").has("holds combobox");
-    write("C1").starts("error unsupported: ").has("holds checkbox");
+    write("B1").starts("error unsupported: ").has("no choices");
+    write("C1").starts("verified: ");
+    assert_eq!(app.logs("key True"), ["key True"]);
     write("A1").starts("verified: ");
     assert_eq!(app.logs("cell true"), ["cell true"]);
     // Before Qt 6.8, an item does not report that it has a check box.
