@@ -32,6 +32,7 @@ pub(crate) const TOOLKITS: &[&str] = &[
     "libreoffice-gtk3",
     "xclip",
     "evince",
+    "poppler-utils",
     "default-jre",
     "libatk-wrapper-java-jni",
 ];
