@@ -421,11 +421,14 @@ fn calc_takes_a_block_and_reads_as_it_shows(compositor: Compositor) {
         )
         .starts("verified: ");
     session
+        .call("set", json!({"target": "table", "range": "C4", "value": "alone"}))
+        .starts("verified: ");
+    session
         .mcp
         .read("table", "A3:B4")
         .has("| 3 | $5.00 | #DIV/0! |")
         .has("=SUM(A1:A3)")
         .lacks("not read");
     session.call("key", json!({"keys": "Ctrl+S"}));
-    office::saved_with(&session.desk, &file, ">Zoë<");
+    assert!(office::saved_with(&session.desk, &file, ">Zoë<").contains(">alone<"));
 }

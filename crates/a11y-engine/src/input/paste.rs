@@ -1,7 +1,5 @@
 //! Pastes text by putting it on the clipboard temporarily.
 
-use std::ops::Range;
-
 use a11y_core::backend::NativeId;
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Code, Element, Error, Fields, Handle, Result, Traits};
@@ -15,6 +13,7 @@ use crate::runtime::poll::poll_condition;
 use crate::snapshot::labels::label_of;
 use crate::snapshot::model::Snapshot;
 use crate::snapshot::read::reread;
+use crate::snapshot::reader::Reader;
 use crate::timing::{FAST_POLL, LATE_PASTE_TIMEOUT, PASTE_TIMEOUT};
 use crate::verify::postcondition::Postcondition;
 
@@ -25,8 +24,8 @@ const MAX_PENDING_ACTIONS: usize = 3;
 #[derive(PartialEq)]
 enum PasteSign {
     TimesTaken(usize),
-    /// Where the system does not count, it is the field's value and its selection.
-    Field(Option<String>, Option<Range<usize>>),
+    /// Where the system does not count, it is whatever the text would change.
+    Contents(String),
 }
 
 fn dialog_handles(snapshot: &Snapshot) -> Vec<Handle> {
@@ -44,14 +43,15 @@ fn lend_clipboard(op: &mut Operation, text: &str) -> Result<()> {
     Ok(())
 }
 
-fn read_sign(op: &Operation) -> Option<PasteSign> {
+/// Reads something that a paste would change, in any form that can be compared.
+type ReadContents<'a> = &'a dyn Fn(&Reader) -> Result<String>;
+
+fn read_sign(op: &Operation, read_contents: ReadContents) -> Option<PasteSign> {
     let (guard, _) = op.devices.clipboard.as_ref()?;
     if let Some(count) = guard.paste_count() {
         return Some(PasteSign::TimesTaken(count));
     }
-    let reader = op.reader.with_call(op.call().for_cleanup());
-    let field = reread(&reader, op.element(), Fields::VALUE | Fields::SELECTION).ok()?;
-    Some(PasteSign::Field(field.value, field.selection))
+    read_contents(&op.reader.with_call(op.call().for_cleanup())).ok().map(PasteSign::Contents)
 }
 
 pub(crate) fn paste_chord(target: &Element) -> Chord {
@@ -59,14 +59,33 @@ pub(crate) fn paste_chord(target: &Element) -> Chord {
     Chord { modifiers: [Modifier::Cmd].into_iter().chain(shift).collect(), key: Key::Char('v') }
 }
 
-/// Returns whether the app took the text.
+/// Pastes into the target, which is a field. Returns whether the app took the text.
 pub(crate) fn paste(op: &mut Operation, window: NativeId, text: &str) -> Result<bool> {
+    let field = op.element().clone();
+    paste_watching(op, window, text, &|reader| {
+        let Element { value, selection, .. } =
+            reread(reader, &field, Fields::VALUE | Fields::SELECTION)?;
+        Ok(format!("{value:?} {selection:?}"))
+    })
+}
+
+/// Like [`paste`], where the target's own value would not show it.
+pub(crate) fn paste_watching(
+    op: &mut Operation,
+    window: NativeId,
+    text: &str,
+    read_contents: ReadContents,
+) -> Result<bool> {
     op.stop_if_dry_run(FirstStep::Paste)?;
     lend_clipboard(op, text)?;
-    let before = read_sign(op);
+    let before = read_sign(op, read_contents);
     let pressed = press_key(op, window, paste_chord(op.element()));
-    let is_taken =
-        || before.as_ref().zip(read_sign(op)).is_some_and(|(before, now)| *before != now);
+    let is_taken = || {
+        before
+            .as_ref()
+            .zip(read_sign(op, read_contents))
+            .is_some_and(|(before, now)| *before != now)
+    };
     let call = op.call();
     // If the guard were dropped any sooner, even after a cancel, the app would paste the person's
     // own clipboard.

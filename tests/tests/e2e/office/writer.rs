@@ -96,7 +96,7 @@ fn paragraphs_and_cells_are_set_and_autocorrection_is_reported() {
     ] {
         assert!(xml.contains(paragraph), "{paragraph}");
     }
-    let cell = xml.split("<table:table-cell").find(|cell| cell.contains(">single<")).unwrap();
+    let cell = xml.split("<table:table-cell").find(|cell| cell.contains(">single<")).expect(&xml);
     assert_eq!(cell.matches("<text:p").count(), 1);
     let plain: String =
         xml.split('<').map(|part| part.split_once('>').map_or("", |(_, text)| text)).collect();

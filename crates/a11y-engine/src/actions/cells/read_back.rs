@@ -20,18 +20,18 @@ use crate::runtime::call::Call;
 use crate::snapshot::changes::CHANGES_BUDGET;
 use crate::snapshot::model::Node;
 use crate::snapshot::probe::probe_where_needed;
+use crate::snapshot::reader::Reader;
 use crate::snapshot::rows::read_span;
 use crate::verify::postcondition::Postcondition;
 
 const MAX_LISTED_MISMATCHES: usize = 10;
 
-/// The target is the table.
-pub(crate) fn read_cells(op: &Operation, span: &Span) -> Result<View> {
-    let mut view = read_span(&op.reader, op.element(), span)?;
+pub(crate) fn read_cells(reader: &Reader, table: &Element, span: &Span) -> Result<View> {
+    let mut view = read_span(reader, table, span)?;
     view.tree.load(
         view.tree.ids(),
         Fields::FORMULA | Fields::STORED_NUMBER | Fields::VALUE,
-        op.call(),
+        &reader.call,
     )?;
     Ok(view)
 }
@@ -82,7 +82,7 @@ pub(crate) fn read_back(
     span: &Span,
     values: &[CellValue],
 ) -> Result<Postcondition> {
-    let mut view = read_cells(op, span)?;
+    let mut view = read_cells(&op.reader, op.element(), span)?;
     let all = view.tree.ids();
     probe_where_needed(op.call(), &mut view.tree, all, CellFacts::WHOLE_FORMULA)?;
     let (mut mismatches, mut kept_as_text) = (Vec::new(), Vec::new());

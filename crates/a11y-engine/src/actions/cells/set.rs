@@ -43,7 +43,7 @@ pub(crate) fn set_cells(
     }
     op.target.move_to(table);
     let (span, values) = block.place_at(&corner)?;
-    let mut before = read_cells(op, &span)?.tree;
+    let mut before = read_cells(&op.reader, op.element(), &span)?.tree;
     let cells = values
         .iter()
         .map(|&value| writable_cell(op, &before, value))
@@ -139,8 +139,12 @@ fn require_unmoved(op: &Operation, before: &Tree, span: &Span, next: CellValue) 
     if op.element().has(Traits::SHEET) {
         return Ok(());
     }
-    let now =
-        read_cells(op, &Span { rows: next.row..next.row + 1, columns: span.columns.clone() })?.tree;
+    let now = read_cells(
+        &op.reader,
+        op.element(),
+        &Span { rows: next.row..next.row + 1, columns: span.columns.clone() },
+    )?
+    .tree;
     let text = |tree: &Tree| next.find(tree, 0).map(|id| tree.text_of(id));
     if text(before) == text(&now) {
         return Ok(());

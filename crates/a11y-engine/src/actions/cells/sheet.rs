@@ -3,7 +3,7 @@
 use a11y_core::backend::{Action, CellFacts, NativeId};
 use a11y_core::keys::{Key, Modifier};
 use a11y_core::range::Span;
-use a11y_core::{Code, Error, Fields, NodeId, Result, States, Tree};
+use a11y_core::{Code, Element, Error, Fields, NodeId, Result, States, Tree};
 
 use crate::actions::cells::block::CellValue;
 use crate::actions::cells::read_back::read_cells;
@@ -12,10 +12,11 @@ use crate::input::keys::{press_key, with_modifier};
 use crate::input::ladder::{doubt_without_real_input, send_native};
 use crate::input::natives::window_count;
 use crate::input::operation::Operation;
-use crate::input::paste::paste;
+use crate::input::paste::paste_watching;
 use crate::policy::intent::Intent;
 use crate::report::note::Note;
 use crate::snapshot::probe::probe_where_needed;
+use crate::snapshot::reader::Reader;
 
 /// A cell that is formatted as text tells nothing about the language, so a few are tried.
 const MAX_CHECKED_DECIMALS: usize = 5;
@@ -86,13 +87,14 @@ fn clipboard_text(values: &[CellValue], separator: DecimalSeparator) -> String {
 }
 
 /// What a cell holds, for telling when that has changed.
-fn contents(op: &Operation, value: CellValue) -> Result<Option<(String, String, Option<f64>)>> {
+fn contents(reader: &Reader, sheet: &Element, value: CellValue) -> Result<String> {
     let span =
         Span { rows: value.row..value.row + 1, columns: Some(value.column..value.column + 1) };
-    let tree = read_cells(op, &span)?.tree;
-    Ok(value
-        .find(&tree, 0)
-        .map(|id| (tree[id].name.clone(), tree[id].formula.clone(), tree[id].number)))
+    let tree = read_cells(reader, sheet, &span)?.tree;
+    Ok(format!(
+        "{:?}",
+        value.find(&tree, 0).map(|id| (&tree[id].name, &tree[id].formula, tree[id].number))
+    ))
 }
 
 /// Runs `send`, and waits for `witness` to change, as the app answers reads while it fetches the
@@ -103,14 +105,16 @@ fn changing(
     send: impl FnOnce(&mut Operation) -> Result<()>,
 ) -> Result<bool> {
     let Some(witness) = witness else { return send(op).map(|()| false) };
-    let before = contents(op, witness)?;
+    let before = contents(&op.reader, op.element(), witness)?;
     send(op)?;
-    op.poll_until(|op| Ok(contents(op, witness)? != before))
+    op.poll_until(|op| Ok(contents(&op.reader, op.element(), witness)? != before))
 }
 
-fn paste_text(op: &mut Operation, window: NativeId, text: &str) -> Result<()> {
+/// Whether the app has taken the cells is left for their read-back to tell.
+fn paste_text(op: &mut Operation, window: NativeId, text: &str, watched: CellValue) -> Result<()> {
     let windows_before = window_count(op);
-    let was_taken = paste(op, window, text)?;
+    let sheet = op.element().clone();
+    paste_watching(op, window, text, &|reader| contents(reader, &sheet, watched))?;
     if window_count(op) > windows_before {
         return Err(Error::new(
             Code::Blocked,
@@ -118,9 +122,7 @@ fn paste_text(op: &mut Operation, window: NativeId, text: &str) -> Result<()> {
         )
         .with_hint("read the window, and answer it"));
     }
-    was_taken.then_some(()).ok_or_else(|| {
-        Error::new(Code::Mismatch, "the app did not take the cells").with_hint("read them")
-    })
+    Ok(())
 }
 
 /// If the sheet's language has a decimal comma, returns a number that was not taken for one.
@@ -133,7 +135,8 @@ fn misread_decimal<'v>(
         values.iter().copied().filter(|value| value.is_plain_decimal()).collect();
     for value in decimals.into_iter().take(MAX_CHECKED_DECIMALS) {
         let mut tree = read_cells(
-            op,
+            &op.reader,
+            op.element(),
             &Span { rows: value.row..value.row + 1, columns: span.columns.clone() },
         )?
         .tree;
@@ -183,7 +186,9 @@ pub(crate) fn paste_block(
     };
     let witness = values.iter().find(will_change).copied();
     let paste_with = |separator| {
-        move |op: &mut Operation| paste_text(op, window, &clipboard_text(values, separator))
+        move |op: &mut Operation| {
+            paste_text(op, window, &clipboard_text(values, separator), witness.unwrap_or(values[0]))
+        }
     };
     let has_changed = changing(op, witness, paste_with(DecimalSeparator::Point))?;
     // Undo must follow only a paste that has certainly happened, or it would take back something else.

@@ -58,10 +58,11 @@ fn go_below(op: &mut Operation, view: &mut TableView, above: NodeId, row: usize)
     let last =
         tree.children(above).last().map(|id| tree[id].clone()).ok_or_else(|| op.stale_error())?;
     let window = bring_forward(op, Raise::IfUnfocused)?;
-    // At the start of a list item, Tab would indent that.
-    let end = op.read_text(&last, 0..0)?.length;
+    // After a word, Tab would autocorrect that, so the caret goes to the start. It stops after the
+    // label of a list item, where Tab would indent.
     let is_in_cell = send_native(op, &last, &Action::Focus)?
-        && send_native(op, &last, &Action::SelectText(end..end))?;
+        && send_native(op, &last, &Action::SelectText(0..0))?
+        && op.read_text(&last, 0..0)?.selection == Some(0..0);
     if is_in_cell && op.poll_until(|op| Ok(holds_focus(&op.reader, &last)))? {
         press_key(op, window, Key::Tab)?;
         op.poll_until(|op| view.reread(op).map(|()| view.row(row).is_some()))?;

@@ -14,11 +14,12 @@ use crate::input::keys::{press_chords, press_key, with_modifier};
 use crate::input::ladder::{deliver_to, doubt_without_real_input, send_native};
 use crate::input::natives::{new_popup, open_popups};
 use crate::input::operation::Operation;
-use crate::input::paste::paste;
+use crate::input::paste::paste_watching;
 use crate::input::pointer::click_with_pointer;
 use crate::input::reveal::show_row;
 use crate::input::typing::replace_by_keys;
 use crate::snapshot::read::read_subtree;
+use crate::snapshot::reader::Reader;
 
 pub(crate) fn write_cell(op: &mut Operation, cell: &Element, value: CellValue) -> Result<()> {
     if cell.has(Traits::SILENT_ACTION) {
@@ -51,7 +52,15 @@ fn paste_into_sheet(op: &mut Operation, cell: &Element, value: CellValue) -> Res
     // paste is waited for and no other shortcut follows it.
     let open_editor = [Key::Char(' '), Key::Backspace, Key::Function(2)].map(Chord::from);
     press_chords(op, window, &open_editor, Duration::ZERO)?;
-    if !paste(op, window, value.text)? {
+    let read_entry = |reader: &Reader| {
+        Ok(reader
+            .call
+            .accessibility()
+            .details(cell, &reader.call.deadline)?
+            .entry
+            .unwrap_or_default())
+    };
+    if !paste_watching(op, window, value.text, &read_entry)? {
         press_key(op, window, Key::Escape)?;
         return Err(
             Error::new(Code::Mismatch, "the app did not take the text").with_hint("read the cell")
