@@ -20,7 +20,7 @@ fn custom_widgets_are_read_and_set_truly(browser: Browser) {
         .starts("verified: ");
     states_and_names_are_shown(&mut mcp);
     values_are_set(&mut mcp, &site);
-    clicks_and_menus_reach_the_page(&mut mcp, &site);
+    clicks_and_menus_reach_the_page(&mut mcp, &site, browser);
 
     mcp.call("click", json!({"target": "link 'Rows'", "expect": "table 'Reused'"}))
         .starts("verified: ");
@@ -106,15 +106,17 @@ fn values_are_set(mcp: &mut Mcp, site: &App) {
     mcp.perform("textbox 'Passing'", "focus").starts("error occluded: ").has("passed it on");
 }
 
-fn clicks_and_menus_reach_the_page(mcp: &mut Mcp, site: &App) {
-    for (target, logged) in [
-        ("button 'Go'", "Gone"),
-        ("[clickable]", "star"),
-        ("button 'Projects'", "projects"),
-        ("button 'Inbox'", "inbox"),
-    ] {
+fn clicks_and_menus_reach_the_page(mcp: &mut Mcp, site: &App, browser: Browser) {
+    for (target, logged) in
+        [("button 'Go'", "Gone"), ("button 'Projects'", "projects"), ("button 'Inbox'", "inbox")]
+    {
         mcp.click(target).lacks("error");
         site.logs(logged);
+    }
+    // WebKit does not say which elements have a listener.
+    if browser != Browser::WebKit {
+        mcp.click("[clickable]").lacks("error");
+        site.logs("star");
     }
     mcp.click("columnheader 'Name'").has("| Name [ascending] |");
     site.logs("sort ascending");
@@ -145,6 +147,8 @@ fn rows_are_numbered_and_edited(mcp: &mut Mcp, site: &App) {
     };
     write(mcp, "B1", "5\n6").starts("verified: ").has("| Tea | $5.00 |");
     site.logs("prices 5,6");
+    // The editor was opened again to read the number behind the format.
+    site.logs("cancelled");
     write(mcp, "B1", "free").starts("error mismatch: ").has("did not accept");
     site.logs("cancelled");
 }

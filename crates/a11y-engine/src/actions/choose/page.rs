@@ -215,7 +215,13 @@ fn choose(
         press_key(op, list.window, Key::Enter)?;
     } else if op.element().is(States::EDITABLE | States::READONLY) {
         // The option's own action may take the focus from the field, and so close the list first.
-        click_option(op, &option.handle)?;
+        match click_option(op, &option.handle) {
+            // The browser's own suggestions may lie over the page's.
+            Err(error) if error.code() == Code::Occluded && !error.was_sent() => {
+                deliver_to(op, option, &Action::Choose, |_| Err(error))?
+            }
+            clicked => clicked?,
+        }
     } else {
         deliver_to(op, option, &Action::Choose, |op| click_option(op, &option.handle))?;
     }
