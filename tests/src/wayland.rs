@@ -4,7 +4,7 @@ use std::process::Command;
 
 use a11y_platform::headless::{Headless, Options, Screen};
 
-use crate::{App, TestDesktop, eventually};
+use crate::{App, Mcp, TestDesktop, binary, eventually};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compositor {
@@ -57,6 +57,24 @@ impl TestDesktop {
     }
 
     pub fn gnome(has_extension: bool) -> Self {
+        Self::start_gnome(has_extension, &["--no-x11"])
+    }
+
+    /// GNOME with Xwayland, as people run it, and a server that knows of both displays.
+    pub fn gnome_with_xwayland() -> (Self, Mcp) {
+        let desk = Self::start_gnome(true, &[]);
+        let log = std::fs::read_to_string(desk.0.path().join("log")).unwrap();
+        let display =
+            log.split_once("Using public X11 display ").unwrap().1.split(',').next().unwrap();
+        let mut files = desk.0.path().read_dir().unwrap().map(|file| file.unwrap().path());
+        let authority = files.find(|file| file.to_string_lossy().contains("Xwaylandauth")).unwrap();
+        let mcp = Mcp::start(
+            desk.command(binary("a11y-mcp")).env("DISPLAY", display).env("XAUTHORITY", authority),
+        );
+        (desk, mcp)
+    }
+
+    fn start_gnome(has_extension: bool, more_flags: &[&str]) -> Self {
         let desk = Self::with(&Options {
             screen: Screen::Bare,
             variables: variables("GNOME"),
@@ -85,12 +103,12 @@ impl TestDesktop {
         eventually("the buses", || {
             (system.exists() && desk.0.path().join("pipewire-0").exists()).then_some(())
         });
-        let flags =
-            "--wayland --headless --no-x11 --virtual-monitor 1600x1000 --wayland-display wayland-1"
-                .split(' ');
+        let flags = "--wayland --headless --virtual-monitor 1600x1000 --wayland-display wayland-1"
+            .split(' ');
         desk.serve(
             desk.command("gnome-shell")
                 .args(flags)
+                .args(more_flags)
                 .env("DBUS_SYSTEM_BUS_ADDRESS", address)
                 .env_remove("WAYLAND_DISPLAY"),
         );

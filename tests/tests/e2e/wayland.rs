@@ -410,7 +410,12 @@ fn chromium_on_sway_is_placed_inside_its_shadow_and_gets_every_character() {
 }
 
 fn calc_takes_a_block_and_reads_as_it_shows(compositor: Compositor) {
-    let mut session = Session::on(compositor);
+    let mut session = if compositor == Compositor::Gnome {
+        let (desk, mcp) = TestDesktop::gnome_with_xwayland();
+        Session { mcp, person: desk.answer_dialogs("allow"), desk }
+    } else {
+        Session::on(compositor)
+    };
     office::skip_first_run(&session.desk, &[]);
     let file = office::sheet(&session.desk, 2);
     session.mcp.open(&file, &[]).starts("changed: ");
