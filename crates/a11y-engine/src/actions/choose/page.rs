@@ -189,14 +189,15 @@ fn choose(
     mut options: Tree,
     value: &str,
 ) -> Result<Choice> {
-    let picked = match pick_option(&options, &options_in(&options), value, &op.label()) {
-        Err(error) if error.code() == Code::NotFound && options.is_truncated(0) => None,
-        picked => Some(picked?),
-    };
     options.load([0], Fields::BOUNDS, op.call())?;
     // A list that builds only some options may expose undrawn copies of them, which take no click.
     let is_drawn =
         options[0].bounds.is_some_and(|size| size.width.min(size.height) >= MIN_LIST_SIDE);
+    let may_have_more = options.is_truncated(0) || !is_drawn;
+    let picked = match pick_option(&options, &options_in(&options), value, &op.label()) {
+        Err(error) if error.code() == Code::NotFound && may_have_more => None,
+        picked => Some(picked?),
+    };
     let drawn = picked.filter(|_| is_drawn);
     let (options, id) = match drawn {
         Some(id) => (options, id),
