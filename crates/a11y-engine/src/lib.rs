@@ -79,8 +79,8 @@ pub use crate::report::element::{Bounds, ElementInfo};
 pub use crate::report::label::{AppLabel, Gap, Label, NearMiss, Unsearched, WindowState};
 pub use crate::report::note::{KeyboardReason, Note, PointerReason, RealKeysReason, ValueDoubt};
 pub use crate::report::read::{
-    Content, FindReport, Match, OutlineLine, OutlineReport, Properties, ReadBody, ReadReport,
-    SearchHit, SearchReport, TextExcerpt, TreeReport, WaitEnd, WaitReport,
+    Content, FindReport, Match, OutlineLine, OutlineReport, ProbeObstacle, Properties, ReadBody,
+    ReadReport, SearchHit, SearchReport, TextExcerpt, TreeReport, Unprobed, WaitEnd, WaitReport,
 };
 pub use crate::report::recording::{
     Effect, RecordedElement, RecordedTarget, Recording, Secrecy, UnsavedReason,

@@ -1,5 +1,6 @@
 //! The numbers that a spreadsheet may rightly make of a text such as `$1,204.50` or `17:30`.
 
+use crate::actions::date::pattern::MONTHS;
 use crate::verify::same_value::canonical_number;
 
 const CURRENCY_SIGNS: [char; 10] = ['$', '€', '£', '¥', '￥', '₹', '₩', '₽', '₺', '₪'];
@@ -8,20 +9,7 @@ const SEPARATORS: [(char, char); 5] =
     [(',', '.'), ('.', ','), (' ', ','), ('\u{a0}', ','), ('\'', '.')];
 /// A spreadsheet rounds any more.
 const MAX_DIGITS: usize = 15;
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
+
 const SECONDS_PER_DAY: f64 = 86_400.0;
 
 fn is_digits(text: &str) -> bool {
@@ -105,9 +93,9 @@ fn date(text: &str) -> Option<f64> {
         text.split([' ', ',', '-', '/', '.']).filter(|part| !part.is_empty()).collect();
     let [first, second, third] = parts[..] else { return None };
     let month = |name: &str| {
-        let index = MONTHS
-            .iter()
-            .position(|month| name.len() >= 3 && month.starts_with(&name.to_lowercase()))?;
+        let index = MONTHS.iter().position(|month| {
+            name.len() >= 3 && month.to_lowercase().starts_with(&name.to_lowercase())
+        })?;
         Some(index as u32 + 1)
     };
     match (month(first), month(second)) {

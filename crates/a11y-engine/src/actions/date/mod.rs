@@ -1,7 +1,7 @@
 //! Sets dates and times from their ISO form.
 
 mod parts;
-mod pattern;
+pub(crate) mod pattern;
 pub(crate) mod spin_buttons;
 pub(crate) mod text;
 

@@ -2,7 +2,7 @@
 
 use crate::actions::date::parts::{Part, days_in};
 
-const MONTHS: [&str; 12] = [
+pub(crate) const MONTHS: [&str; 12] = [
     "January",
     "February",
     "March",
