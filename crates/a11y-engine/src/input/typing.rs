@@ -111,7 +111,12 @@ pub(crate) fn select_all(op: &mut Operation, window: NativeId) -> Result<()> {
 pub(crate) fn replace_by_keys(op: &mut Operation, window: NativeId, text: &str) -> Result<()> {
     select_all(op, window)?;
     if text.is_empty() {
-        return press_key(op, window, Key::Backspace);
+        // Unless the key is waited for, a request that moves the focus may overtake it.
+        let send = |op: &mut Operation| press_key(op, window, Key::Backspace);
+        return match watchable_field(op).filter(|field| field.value.as_deref() != Some("")) {
+            Some(field) => send_with_echo(op, &field, 0, send).map(drop),
+            None => send(op),
+        };
     }
     type_in_field(op, window, text, Duration::ZERO)?;
     // A field may add a completion, which it selects.
