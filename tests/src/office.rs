@@ -117,6 +117,7 @@ pub fn leaflet(desk: &TestDesktop) -> String {
     let words: Vec<_> = (1..=400).map(|n| format!("w{n}")).collect();
     let body = format!(
         r#"<text:h text:outline-level="1">Title</text:h><text:p>Opening.</text:p>
+<text:p>Sales rose<text:note text:note-class="footnote"><text:note-body><text:p>Audited</text:p></text:note-body></text:note> in May.</text:p>
 <text:list text:style-name="L"><text:list-item><text:p>Point</text:p></text:list-item></text:list>
 <table:table><table:table-column table:number-columns-repeated="2"/><table:table-row>
 <table:table-cell><text:p>left</text:p></table:table-cell><table:table-cell><text:p>one</text:p><text:p>two</text:p></table:table-cell>

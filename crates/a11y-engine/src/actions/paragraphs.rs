@@ -92,16 +92,6 @@ fn remove_empty_paragraphs(
     press_repeatedly(op, window, Key::Delete, count)
 }
 
-/// Whether the running text of `document` has `text` somewhere, whatever pages divide it.
-fn is_in_document(op: &Operation, document: &Element, text: &str) -> Result<bool> {
-    let whole = running_text(&op.read_text(document, 0..MAX_SEARCHED_CHARS)?);
-    let words = |text: &str| text.split_whitespace().collect::<String>();
-    let (mut rest, mut lines) = (words(&whole), text.split('\n').map(words));
-    Ok(lines.all(|line| {
-        rest.find(&line).map(|start| rest = rest.split_off(start + line.len())).is_some()
-    }))
-}
-
 /// Replaces the text of `element`, which is the target or is in its document, and reads it back.
 pub(crate) fn write_paragraphs(op: &mut Operation, element: &Element, text: &str) -> Result<()> {
     // An empty placeholder shows a prompt, which is no text of its own.
@@ -123,9 +113,7 @@ pub(crate) fn write_paragraphs(op: &mut Operation, element: &Element, text: &str
             Ok(extra_lines(&shown.text, text) == Some(0))
         })?;
     }
-    if extra_lines(&shown.text, text) == Some(0)
-        || (has_run_over(element, &shown.text, text) && is_somewhere(op, text)?)
-    {
+    if extra_lines(&shown.text, text) == Some(0) || has_run_over(op, element, &shown.text, text)? {
         return Ok(());
     }
     Err(Error::new(
@@ -162,26 +150,44 @@ fn own_text(op: &Operation, element: &Element) -> Result<OwnText> {
     Ok(OwnText { text: whole.text.chars().take(end).skip(start).collect(), start })
 }
 
-/// Whether `shown` is only the start of `wanted`, as when the rest has become further paragraphs, or
-/// has gone on to the next page or out of view.
-fn has_run_over(element: &Element, shown: &str, wanted: &str) -> bool {
-    let first = |text: &'_ str| text.split('\n').next().unwrap_or_default().trim_end().to_owned();
-    let (shown_line, wanted_line) = (first(shown), first(wanted));
-    let without_label = &shown_line[list_label(&shown_line).map_or(0, str::len)..];
-    let starts_alike = [&*shown_line, without_label]
-        .iter()
-        .any(|start| !start.is_empty() && wanted_line.starts_with(start));
-    !element.has(Traits::TEXT_SHAPE)
-        && (starts_alike || (shown_line == wanted_line && wanted.contains('\n')))
+/// Whether `test` holds for two texts without their spacing, which pages and paragraphs change, and
+/// with or without the labels that a list adds.
+fn compare_words(shown: &str, wanted: &str, test: impl Fn(&str, &str) -> bool) -> bool {
+    let words = |text: &str| text.split_whitespace().collect::<String>();
+    let unlabelled = |text: &str| {
+        text.lines()
+            .map(|line| words(&line[list_label(line).map_or(0, str::len)..]))
+            .collect::<String>()
+    };
+    test(&words(shown), &words(wanted))
+        || test(&unlabelled(shown), &words(wanted))
+        || test(&unlabelled(shown), &unlabelled(wanted))
 }
 
-/// Looks in the view first, as the whole document has to be scrolled through.
-fn is_somewhere(op: &Operation, text: &str) -> Result<bool> {
-    let Some(document) = op.node().closest(Role::Document) else { return Ok(false) };
+/// Whether the document has all of `wanted`, although `element` shows only `own`. The rest may have
+/// become further paragraphs, or have gone on to the next page or out of view.
+fn has_run_over(op: &Operation, element: &Element, own: &str, wanted: &str) -> Result<bool> {
+    let Some(document) =
+        op.node().closest(Role::Document).filter(|_| !element.has(Traits::TEXT_SHAPE))
+    else {
+        return Ok(false);
+    };
+    let read = |document: &Element| {
+        Ok::<_, Error>(running_text(&op.read_text(document, 0..MAX_SEARCHED_CHARS)?))
+    };
     let whole = read_subtree(&op.reader, &document)?[0].clone();
+    if element.role == Role::Document {
+        return Ok(compare_words(&read(&whole)?, wanted, |shown, wanted| shown == wanted));
+    }
+    // The view comes first, as the whole document has to be scrolled through.
     let in_view = Element { traits: whole.traits - Traits::SCROLLS_TO_READ, ..whole.clone() };
-    Ok(is_in_document(op, &in_view, text)?
-        || (whole.has(Traits::SCROLLS_TO_READ) && is_in_document(op, &whole, text)?))
+    let is_in = |document| {
+        Ok::<_, Error>(compare_words(&read(document)?, wanted, |shown, wanted| {
+            shown.contains(wanted)
+        }))
+    };
+    Ok(compare_words(own, wanted, |own, wanted| wanted.starts_with(own))
+        && (is_in(&in_view)? || is_in(&whole)?))
 }
 
 pub(crate) fn set_paragraphs(op: &mut Operation, text: &str) -> Result<Postcondition> {

@@ -117,6 +117,7 @@ fn a_sheet_reads_as_it_shows_and_a_block_is_one_undo_step() {
         mcp.call("set", json!({"target": "table", "range": range, "value": value}))
     };
     set(&mut mcp, "B4", "a\nb").starts("error confirmation_required: ").has("1 cell from B5 on");
+
     set(&mut mcp, "H2", "a\tb").starts("error unsupported: ").has("I2 is merged into H2");
     mcp.call("set", json!({"target": "table", "range": "B7", "value": "unseen", "confirm": true}))
         .starts("verified: ")
@@ -130,6 +131,11 @@ fn a_sheet_reads_as_it_shows_and_a_block_is_one_undo_step() {
     mcp.call("key", json!({"keys": "Ctrl+Z"}))
         .has("| 14 |  | Item 14 | 14 |")
         .has("| 15 |  | Item 15 | 15 |");
+    mcp.call("perform", json!({"target": "table", "action": "select", "range": "H16:I16"}))
+        .starts("verified: ");
+    mcp.call("type", json!({"text": "=C3:D3"}));
+    mcp.call("key", json!({"keys": "Ctrl+Shift+Enter"}));
+    set(&mut mcp, "I16", "9").starts("error read_only: ").has("array formula");
     mcp.call("clipboard", json!({})).has("mine");
     mcp.call("key", json!({"keys": "Ctrl+C"}));
     mcp.call("key", json!({"keys": "Ctrl+C"})).lacks("still be working");
@@ -156,8 +162,9 @@ fn a_sheet_reads_as_it_shows_and_a_block_is_one_undo_step() {
     let italic: Vec<_> = styles
         .map(|style| format!("table:style-name=\"{}\"", style.split('"').nth(1).unwrap()))
         .collect();
+    let body = xml.split_once("<office:body>").unwrap().1;
     let is_italic = |content: &str| {
-        let cell = xml[..xml.find(content).unwrap()].rsplit("<table:table-cell").next().unwrap();
+        let cell = body[..body.find(content).unwrap()].rsplit("<table:table-cell").next().unwrap();
         italic.iter().any(|style| cell.contains(style))
     };
     assert_eq!(

@@ -58,6 +58,10 @@ fn paragraphs_and_cells_are_set_and_autocorrection_is_reported() {
     mcp.set("heading", "teh \"title\" -- 1/2").starts("verified: ");
     mcp.set("text 'Opening.'", "First\nSecond").starts("verified: ");
     mcp.set("text '1. Point'", "Item").starts("verified: ").has("1. Item");
+    mcp.set("text[name*=Sales]", "Costs fell1 in June.")
+        .starts("error unsupported: ")
+        .has("footnote");
+    mcp.set("text[name*=Sales]", "Sales rose1 in June.").starts("verified: ");
     mcp.set("cell 'one two'", "single").starts("verified: ");
     mcp.call("set", json!({"target": "document table", "range": "A1", "value": "a\tb\tc"}))
         .starts("error not_found: ")
@@ -67,7 +71,7 @@ fn paragraphs_and_cells_are_set_and_autocorrection_is_reported() {
         .has("| Zoë 😀 | 2.50 |");
 
     let text = mcp.read("document", "1:").text;
-    let (above, below) = text.split_once("\\nPage 1\\nLeaflet\\n").unwrap();
+    let (above, below) = text.split_once("\\nAudited\\nPage 1\\nLeaflet\\n").unwrap();
     let (last, first) =
         (above.split_whitespace().last().unwrap(), below.split(' ').next().unwrap());
     let phrase = format!("{last} {first} ");
@@ -89,6 +93,8 @@ fn paragraphs_and_cells_are_set_and_autocorrection_is_reported() {
         ">teh &quot;title&quot; -- 1/2</text:h>",
         ">First</text:p>",
         ">Second</text:p>",
+        ">Audited</text:p>",
+        "</text:note> in June.</text:p>",
         ">Item</text:p>",
         ">left</text:p>",
         ">Zoë 😀</text:p>",

@@ -13,6 +13,7 @@ use crate::protocol::key::{Key, address, parse_text_run};
 use crate::session::context::{Session, Walk};
 use crate::toolkit::office::paragraphs::{is_aside, is_paragraph};
 use crate::toolkit::office::parts::{ancestor, has_state};
+use crate::toolkit::office::runs::{Run, edits, read_runs};
 
 /// So many pixels of a cell may be out of view, which is too few to hide a paragraph.
 const MAX_CLIPPED_HEIGHT: i32 = 12;
@@ -74,23 +75,33 @@ fn vertical_extent(session: &mut Session, key: &Key) -> Result<(i32, i32)> {
     Ok((top, top.saturating_add(height)))
 }
 
-/// Writer lists only the paragraphs that are in view, and the others would keep their text unseen.
-fn reveal_whole_cell(session: &mut Session, cell: &Key) -> Result<()> {
-    _ = session.command(Call::on(cell, COMPONENT, "GrabFocus"))?;
+/// Writer's document that has `cell`, which is None for a slide.
+fn text_document_of(session: &mut Session, cell: &Key) -> Result<Option<Key>> {
     let mut outer = cell.clone();
     for _ in 0..MAX_NESTING {
-        outer = ancestor(session, &outer, 1)?.unwrap_or_default();
-        if session.query_one(Call::on(&outer, ACCESSIBLE, "GetRole"))?.role()
-            != Native::DocumentText
+        let Some(parent) = ancestor(session, &outer, 1)? else { break };
+        if session.query_one(Call::on(&parent, ACCESSIBLE, "GetRole"))?.role()
+            == Native::DocumentText
         {
-            continue;
+            return Ok(Some(parent));
         }
-        let (view, cell) = (vertical_extent(session, &outer)?, vertical_extent(session, cell)?);
-        if (view.0 - cell.0).max(cell.1 - view.1) > MAX_CLIPPED_HEIGHT {
-            return Err(Error::new(Code::Unsupported, "a part of the cell is out of view")
-                .with_hint("scroll until all of it shows"));
-        }
-        break;
+        outer = parent;
+    }
+    Ok(None)
+}
+
+/// Writer lists only the paragraphs that are in view, and the others would keep their text unseen.
+fn reveal_whole_cell(session: &mut Session, cell: &Key) -> Result<()> {
+    // Impress would show the new text, but neither save it nor count it as a change.
+    let Some(document) = text_document_of(session, cell)? else {
+        return Err(Error::new(Code::Unsupported, "a table on a slide takes only typed text")
+            .with_hint("click the cell, and type"));
+    };
+    _ = session.command(Call::on(cell, COMPONENT, "GrabFocus"))?;
+    let (view, cell) = (vertical_extent(session, &document)?, vertical_extent(session, cell)?);
+    if (view.0 - cell.0).max(cell.1 - view.1) > MAX_CLIPPED_HEIGHT {
+        return Err(Error::new(Code::Unsupported, "a part of the cell is out of view")
+            .with_hint("scroll until all of it shows"));
     }
     Ok(())
 }
@@ -105,21 +116,40 @@ fn place_caret_at_start(session: &mut Session, paragraph: &Key) -> Result<()> {
     Ok(())
 }
 
-fn replace(session: &mut Session, paragraph: &Key, text: &str) -> Result<Delivery> {
+fn replace(
+    session: &mut Session,
+    element: &Element,
+    paragraph: &Key,
+    text: &str,
+) -> Result<Delivery> {
     // The number or the bullet of a list item is the start of its text, and Writer ignores an edit
     // that includes it. The caret cannot get into it, which tells its length.
     place_caret_at_start(session, paragraph)?;
     let [start, end] = session
         .query(["CaretOffset", "CharacterCount"].map(|name| Call::get(paragraph, TEXT, name)))?
         .map(|reply| to_i32(reply.count().unwrap_or(0)));
-    if start == 0 {
-        return set_text(session, paragraph, text);
+    // Impress replaces the paragraph's object at the first edit, so it gets only one.
+    let runs = if element.has(Traits::TEXT_SHAPE) {
+        Vec::new()
+    } else {
+        read_runs(session, paragraph, start..end)?
+    };
+    let call = |member, arguments| Call::on(paragraph, EDITABLE_TEXT, member).with(arguments);
+    let mut delivery = Delivery::Accepted;
+    for Run { range, text } in edits(&runs, start..end, text)?.into_iter().rev() {
+        if range == (0..end) {
+            return set_text(session, paragraph, &text);
+        }
+        if !range.is_empty() {
+            delivery =
+                session.command(call("DeleteText", Arguments::Pair(range.start, range.end)))?;
+        }
+        if !text.is_empty() {
+            delivery =
+                session.command(call("InsertText", Arguments::Insertion(range.start, text)))?;
+        }
     }
-    let edit = |member, arguments| Call::on(paragraph, EDITABLE_TEXT, member).with(arguments);
-    if start < end {
-        _ = session.command(edit("DeleteText", Arguments::Pair(start, end)))?;
-    }
-    session.command(edit("InsertText", Arguments::Insertion(start, text.to_owned())))
+    Ok(delivery)
 }
 
 /// Gives each paragraph one line of `text`, so that it keeps its style. Further lines become new
@@ -149,7 +179,7 @@ pub(super) fn set_paragraphs(
         };
         // A carriage return ends a paragraph. In Writer, a line feed would only break the line.
         let text = lines.next().unwrap_or_default().replace('\n', "\r");
-        delivery = replace(session, &paragraph, &text)?;
+        delivery = replace(session, element, &paragraph, &text)?;
         // A shape lists the paragraphs that were added only once its caret has been placed.
         if element.has(Traits::TEXT_SHAPE) {
             place_caret_at_start(session, &paragraph)?;

@@ -17,6 +17,7 @@ mod paragraphs;
 mod parts;
 pub(super) mod quirks;
 mod refine;
+mod runs;
 mod scroller;
 mod selection;
 mod sheet;

@@ -87,7 +87,8 @@ fn day_number(year: u32, month: u32, day: u32) -> Option<f64> {
     is_date.then(|| days(year, month, day) - days(1899, 12, 30))
 }
 
-/// A date that starts with its year, or names its month in English, so that its order is certain.
+/// A date whose order is certain: it starts with its year, names its month in English, or has a day
+/// that cannot be a month.
 fn date(text: &str) -> Option<f64> {
     let parts: Vec<_> =
         text.split([' ', ',', '-', '/', '.']).filter(|part| !part.is_empty()).collect();
@@ -101,7 +102,12 @@ fn date(text: &str) -> Option<f64> {
     match (month(first), month(second)) {
         (Some(month), _) => day_number(integer(third)?, month, integer(second)?),
         (_, Some(month)) => day_number(integer(third)?, month, integer(first)?),
-        _ => day_number(integer(first)?, integer(second)?, integer(third)?),
+        _ => match (integer(first)?, integer(second)?, integer(third)?) {
+            (day @ 13..=31, month, year) | (month @ 1..=12, day @ 13..=31, year) => {
+                day_number(year, month, day)
+            }
+            (year, month, day) => day_number(year, month, day),
+        },
     }
 }
 
@@ -119,6 +125,18 @@ pub(crate) fn meanings(text: &str) -> Vec<f64> {
         .chain(date(text))
         .chain(date_and_time(text))
         .collect()
+}
+
+/// For a date such as `03/04/2026`, its day and month in the order written, if they could be exchanged.
+pub(crate) fn uncertain_order(text: &str) -> Option<(u32, u32)> {
+    let parts: Vec<_> =
+        text.split_whitespace().next()?.split(['/', '.', '-']).map(integer).collect();
+    match parts[..] {
+        [Some(first @ 1..=12), Some(second @ 1..=12), Some(_)] if first != second => {
+            Some((first, second))
+        }
+        _ => None,
+    }
 }
 
 pub(crate) fn means(text: &str, stored: f64) -> bool {
@@ -147,6 +165,8 @@ mod tests {
             ("9 March 2027", 46455.0),
             ("2027-03-09 06:00", 46455.25),
             ("1900-03-01", 61.0),
+            ("19/03/2027", 46465.0),
+            ("3/19/2027", 46465.0),
         ] {
             assert!(means(text, stored), "{text}");
         }
@@ -159,6 +179,7 @@ mod tests {
             "+49",
             "1e5",
             "1/2",
+            "03/04/2027",
             "(5)",
             "1234567890123456",
             "12,34,5",

@@ -9,7 +9,7 @@ use a11y_core::text::{pluralize, quote_short};
 use a11y_core::{Code, Element, Error, Fields, Result, Traits, View};
 
 use crate::actions::cells::block::CellValue;
-use crate::actions::cells::meaning::meanings;
+use crate::actions::cells::meaning::{meanings, uncertain_order};
 use crate::input::foreground::{Raise, bring_forward};
 use crate::input::keys::press_key;
 use crate::input::ladder::send_native;
@@ -77,6 +77,26 @@ fn row_lines(call: &Call, view: &mut View, span: &Span) -> Result<Vec<String>> {
     Ok(lines.filter(|((_, entry), _)| is_row(entry)).map(|(_, line)| line).collect())
 }
 
+/// A sheet reads a date in the order of the app's language, which may not be that of the cell's format.
+fn swapped_dates(call: &Call, view: &mut View, values: &[CellValue]) -> Result<Vec<String>> {
+    let dates: Vec<_> = values
+        .iter()
+        .filter_map(|value| Some((value, uncertain_order(value.text)?, value.find(&view.tree, 0)?)))
+        .collect();
+    probe_where_needed(call, &mut view.tree, dates.iter().map(|date| date.2), CellFacts::SHOWN)?;
+    let swapped = dates.into_iter().filter_map(|(value, (first, second), id)| {
+        let shown = view.tree.text_of(id);
+        (uncertain_order(&shown) == Some((second, first))).then(|| {
+            format!(
+                "{}: day and month show swapped, as {}; give the date as YYYY-MM-DD",
+                value.name(),
+                quote_short(&shown)
+            )
+        })
+    });
+    Ok(swapped.collect())
+}
+
 pub(crate) fn read_back(
     op: &mut Operation,
     span: &Span,
@@ -110,6 +130,7 @@ pub(crate) fn read_back(
             mismatches.push(format!("{}: wanted {wanted}, but read back {entry}", value.name()));
         }
     }
+    mismatches.extend(swapped_dates(op.call(), &mut view, values)?);
     let rows = row_lines(op.call(), &mut view, span)?;
     if !mismatches.is_empty() {
         let (wrong, total) = (mismatches.len(), pluralize(values.len(), "cell"));

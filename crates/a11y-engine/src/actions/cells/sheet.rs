@@ -35,6 +35,11 @@ pub(crate) fn check_sheet_cells(
         if cell.is(States::READONLY) {
             return Err(Error::new(Code::ReadOnly, format!("{} is protected", value.name())));
         }
+        if cell.formula.starts_with('{') {
+            let message = format!("{} is part of an array formula", value.name());
+            return Err(Error::new(Code::ReadOnly, message)
+                .with_hint("select all of the array, and press Delete first"));
+        }
         let Some(size) = cell.merged_size.filter(|size| size.rows * size.columns > 1) else {
             continue;
         };

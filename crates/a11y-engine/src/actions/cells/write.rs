@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Click};
+use a11y_core::backend::{Action, Click, NativeId};
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Code, Element, Error, Result, States, Traits};
 
@@ -48,6 +48,30 @@ fn paste_into_sheet(op: &mut Operation, cell: &Element, value: CellValue) -> Res
     if value.text.is_empty() {
         return press_key(op, window, Key::Delete);
     }
+    // The first keys that go to another frozen pane may get lost, as they move the focus there.
+    if !paste_into_editor(op, window, cell, value.text)?
+        && !paste_into_editor(op, window, cell, value.text)?
+    {
+        return Err(
+            Error::new(Code::Mismatch, "the app did not take the text").with_hint("read the cell")
+        );
+    }
+    let select = (!value.is_formula()).then(|| with_modifier(Modifier::Shift, Key::Home));
+    let close_editor: Vec<_> =
+        [Some(Key::Delete.into()), select, Some(Key::Enter.into())].into_iter().flatten().collect();
+    press_chords(op, window, &close_editor, Duration::ZERO)?;
+    // This returns once the entry is in, and fails if the app has a question.
+    send_native(op, cell, &Action::Focus).map(drop)
+}
+
+/// Opens the editor of the current cell with `text` in it. If it shows another, cancels it and returns
+/// false.
+fn paste_into_editor(
+    op: &mut Operation,
+    window: NativeId,
+    cell: &Element,
+    text: &str,
+) -> Result<bool> {
     // A space opens the editor empty, and F2 gives it the cursor keys. Shortcuts take effect late, so the
     // paste is waited for and no other shortcut follows it.
     let open_editor = [Key::Char(' '), Key::Backspace, Key::Function(2)].map(Chord::from);
@@ -60,18 +84,12 @@ fn paste_into_sheet(op: &mut Operation, cell: &Element, value: CellValue) -> Res
             .entry
             .unwrap_or_default())
     };
-    if !paste_watching(op, window, value.text, &read_entry)? {
+    let has_text = paste_watching(op, window, text, &read_entry)?
+        && (text.starts_with(' ') || !read_entry(&op.reader)?.starts_with(' '));
+    if !has_text {
         press_key(op, window, Key::Escape)?;
-        return Err(
-            Error::new(Code::Mismatch, "the app did not take the text").with_hint("read the cell")
-        );
     }
-    let select = (!value.is_formula()).then(|| with_modifier(Modifier::Shift, Key::Home));
-    let close_editor: Vec<_> =
-        [Some(Key::Delete.into()), select, Some(Key::Enter.into())].into_iter().flatten().collect();
-    press_chords(op, window, &close_editor, Duration::ZERO)?;
-    // This returns once the entry is in, and fails if the app has a question.
-    send_native(op, cell, &Action::Focus).map(drop)
+    Ok(has_text)
 }
 
 /// A click on the current cell opens its editor, which takes the focus from the table.
