@@ -117,7 +117,8 @@ fn modified_selector(old: Node, new: Node, fields: ChangedFields) -> Option<(Ran
             let value = quote(new.value.as_ref().filter(is_repeatable)?);
             (Rank::ValueOrMessage, format!("{selector}[value={value}]"))
         }
-        None if fields.contains(ChangedFields::FOCUS) => {
+        // Whether a document or one of its paragraphs reports the focus depends on the layout.
+        None if fields.contains(ChangedFields::FOCUS) && new.role != Role::Document => {
             (Rank::Focus, format!("{selector}[focused]"))
         }
         None => return None,
