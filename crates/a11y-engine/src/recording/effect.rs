@@ -47,6 +47,7 @@ fn is_transient(node: Node) -> bool {
             node.role,
             Role::Scrollbar
                 | Role::Progressbar
+                | Role::Toolbar
                 | Role::Tooltip
                 | Role::Timer
                 | Role::Separator
@@ -85,6 +86,8 @@ fn element_effect(change: &Change, before: &Snapshot, after: &Snapshot) -> Optio
         Change::Removed(_) if is_window(node) => {
             Some((Rank::WindowClosed, Effect::Closed(window_selector(node))))
         }
+        // An app shows a toolbar for the selection after a delay, so an earlier step may be its cause.
+        Change::Added(_) if node.role == Role::Toolbar => None,
         Change::Added(_) => {
             Some((Rank::NewElement, Effect::Shown(node.subtree().find_map(named_selector)?)))
         }
