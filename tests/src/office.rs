@@ -57,6 +57,8 @@ pub fn formatted_sheet(desk: &TestDesktop) -> String {
     let styles = r##"<office:automatic-styles>
 <number:currency-style style:name="N"><number:currency-symbol number:language="en" number:country="US">$</number:currency-symbol>
 <number:number number:decimal-places="2" number:min-integer-digits="1" number:grouping="true"/></number:currency-style>
+<number:date-style style:name="D"><number:day/><number:text>/</number:text><number:month/><number:text>/</number:text><number:year/></number:date-style>
+<style:style style:name="day" style:family="table-cell" style:data-style-name="D"/>
 <style:style style:name="money" style:family="table-cell" style:data-style-name="N"/>
 <style:style style:name="head" style:family="table-cell"><style:table-cell-properties fo:background-color="#ffff00"/>
 <style:text-properties fo:font-weight="bold"/></style:style></office:automatic-styles>"##;
@@ -97,7 +99,7 @@ pub fn formatted_sheet(desk: &TestDesktop) -> String {
     let table = format!(
         r#"<table:table table:name="Stock"><table:table-column table:number-columns-repeated="4"/>
 <table:table-column table:visibility="collapse"/><table:table-column table:number-columns-repeated="4"/>
-<table:table-row><table:table-cell/></table:table-row>
+<table:table-row><table:table-cell table:style-name="day"/></table:table-row>
 <table:table-row><table:table-cell/>{header}<table:table-cell/><table:table-cell table:number-columns-spanned="2"/><table:covered-table-cell/></table:table-row>
 {}</table:table>"#,
         (3..=600).map(row).collect::<String>()

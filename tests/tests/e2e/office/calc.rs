@@ -126,6 +126,7 @@ fn a_sheet_reads_as_it_shows_and_a_block_is_one_undo_step() {
         .starts("verified: ")
         .has("| $5.00 |")
         .has("the app took as text, not as a number: H12)");
+    set(&mut mcp, "A1", "03/04/2026").starts("error mismatch: ").has("swapped");
     set(&mut mcp, "H13", "$7").starts("verified: ");
     set(&mut mcp, "B14", "gone\t1\t2\ngone\t\t4").starts("verified: ");
     mcp.call("key", json!({"keys": "Ctrl+Z"}))

@@ -85,12 +85,12 @@ fn swapped_dates(call: &Call, view: &mut View, values: &[CellValue]) -> Result<V
         .collect();
     probe_where_needed(call, &mut view.tree, dates.iter().map(|date| date.2), CellFacts::SHOWN)?;
     let swapped = dates.into_iter().filter_map(|(value, (first, second), id)| {
-        let shown = view.tree.text_of(id);
-        (uncertain_order(&shown) == Some((second, first))).then(|| {
+        let shown = view.tree[id].shown_name();
+        (uncertain_order(shown) == Some((second, first))).then(|| {
             format!(
                 "{}: day and month show swapped, as {}; give the date as YYYY-MM-DD",
                 value.name(),
-                quote_short(&shown)
+                quote_short(shown)
             )
         })
     });
