@@ -27,15 +27,27 @@ pub(super) fn ancestor(session: &mut Session, key: &Key, levels: usize) -> Resul
     Ok(ancestor)
 }
 
-pub(super) fn window_of(session: &mut Session, key: &Key) -> Result<Key> {
-    let mut inner = key.clone();
+/// The nearest ancestor of `key` that passes `test`, or else its window.
+pub(super) fn climb(
+    session: &mut Session,
+    key: &Key,
+    mut test: impl FnMut(&mut Session, &Key) -> Result<bool>,
+) -> Result<Key> {
+    let mut reached = key.clone();
     for _ in 0..Branch::MAX_DEPTH {
-        match ancestor(session, &inner, 1)? {
-            Some(outer) if *outer != *ROOT => inner = outer,
+        match ancestor(session, &reached, 1)? {
+            Some(outer) if *outer != *ROOT => reached = outer,
             _ => break,
         }
+        if test(session, &reached)? {
+            break;
+        }
     }
-    Ok(inner)
+    Ok(reached)
+}
+
+pub(super) fn window_of(session: &mut Session, key: &Key) -> Result<Key> {
+    climb(session, key, |_, _| Ok(false))
 }
 
 /// The lines of an editor, which holds one paragraph for each line.
