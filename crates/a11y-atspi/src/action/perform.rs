@@ -24,6 +24,8 @@ pub(crate) const CLICK_ACTIONS: &[&str] = &[
     "toggle",
     "check",
     "uncheck",
+    // Firefox's name for the click on a mixed check box.
+    "cycle",
     "jump",
     "open",
     "select",

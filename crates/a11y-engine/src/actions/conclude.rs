@@ -11,6 +11,7 @@ use a11y_core::{Code, Error, NodeId, Result, States};
 
 use crate::actions::plan::{ActionContext, Aftermath};
 use crate::input::checked_keys::protect_typed_passwords;
+use crate::input::fading::learn_closed_popups;
 use crate::input::operation::Operation;
 use crate::input::paste::finish_paste;
 use crate::input::pixel_watch::Repaint;
@@ -327,6 +328,7 @@ fn list_changes(
         seen.changes.retain(|change| !matches!(change, Change::Modified { after, .. } if Some(*after) == seen.target));
     }
     learn_unsorted_items(op, &seen.snapshot, &seen.changes);
+    learn_closed_popups(op, &seen.changes);
     // The steps of a run were written together, and its reply ends with all their changes.
     if context.is_in_batch {
         let changed = seen.changes.iter().flat_map(|change| match *change {

@@ -16,6 +16,7 @@ use crate::report::action::Performed;
 use crate::report::note::{Note, PointerReason};
 use crate::snapshot::model::Node;
 use crate::snapshot::read::reread;
+use crate::timing::PAGE_LAG;
 use crate::verify::postcondition::Postcondition;
 
 pub(crate) fn parse_flag(value: &str) -> Result<bool> {
@@ -117,18 +118,30 @@ pub(crate) fn set_checked(op: &mut Operation, wanted: bool) -> Result<Postcondit
 
 /// A box with three states may pass through the third on its way to the wanted one.
 fn cycle_to(op: &mut Operation, is_as_wanted: impl Fn(&Element) -> bool) -> Result<()> {
+    let first = op.element().clone();
+    if let Some(second) = advance(op, &first)?.filter(|now| !is_as_wanted(now)) {
+        advance(op, &second)?;
+    }
+    Ok(())
+}
+
+/// Activates a box that is as in `before`, and returns it in its next state. None if it stays or goes.
+fn advance(op: &mut Operation, before: &Element) -> Result<Option<Element>> {
     let state_of = |element: &Element| element.states & (States::CHECKED | States::MIXED);
-    let before = state_of(op.element());
+    // The box may have gone, or have opened a dialog.
+    let read = |op: &Operation| reread(&op.reader, before, Fields::empty()).ok();
     activate(op)?;
     let now = op.poll(|op| {
-        // The box may have gone, or have opened a dialog.
-        let now = reread(&op.reader, op.element(), Fields::empty()).ok();
-        Ok(now.as_ref().is_none_or(|now| state_of(now) != before).then_some(now))
+        let now = read(op);
+        Ok(now.as_ref().is_none_or(|now| state_of(now) != state_of(before)).then_some(now))
     })?;
-    match now.flatten() {
-        Some(now) if !is_as_wanted(&now) => activate(op),
-        _ => Ok(()),
+    let Some(now) = now.flatten() else { return Ok(None) };
+    // A browser changes "checked" and "mixed" one after the other, and between them is in no true state.
+    if now.has(Traits::WEB) && (before.is(States::MIXED) || now.is(States::MIXED)) {
+        op.call().within(PAGE_LAG).wait();
+        return Ok(read(op).filter(|now| state_of(now) != state_of(before)));
     }
+    Ok(Some(now))
 }
 
 /// An item's check box is no element, and the item's own action only selects it. A click makes it the

@@ -2,6 +2,7 @@
 
 pub(crate) mod checked_keys;
 pub(crate) mod double_click;
+pub(crate) mod fading;
 pub(crate) mod focus;
 pub(crate) mod foreground;
 pub(crate) mod gesture;

@@ -7,6 +7,7 @@ use a11y_core::backend::{Action, Direction, Gesture, PointerTarget};
 use a11y_core::text::pluralize;
 use a11y_core::{Code, Error, Fields, NodeId, OnScreen, Point, Result, Role, States, Traits};
 
+use crate::input::fading::wait_for_fade;
 use crate::input::foreground::{Raise, bring_forward, take_real_input};
 use crate::input::gesture::{PixelCheck, check_pixel_target, check_press, send_gesture};
 use crate::input::ladder::{send_native, try_deliver_to};
@@ -45,6 +46,7 @@ pub(crate) fn take_aim(op: &mut Operation, purpose: Purpose) -> Result<PointerTa
         }
         return Ok(pixel.aim());
     }
+    wait_for_fade(op)?;
     wait_for_sorting(op)?;
     reveal(op)?;
     reveal_barely_visible_item(op)?;

@@ -25,6 +25,8 @@ pub(crate) struct AppInputState {
     pub(crate) uncommitted_field: Option<Handle>,
     /// When an item that an action has added or renamed will have reached its sorted place.
     pub(crate) sorted_at: Option<Instant>,
+    /// When the pop-up that a page has last closed will have faded.
+    pub(crate) fade_end: Option<Instant>,
     /// Until then, the app would take a press for the one that closed its menu.
     pub(crate) menu_cooldown_end: Option<Instant>,
 }

@@ -44,7 +44,7 @@ fn choices(mcp: &mut Mcp, site: &App) {
 
 fn toggles_sliders_and_menus(mcp: &mut Mcp, site: &App) {
     for name in ["All", "Every"] {
-        mcp.set(&format!("checkbox '{name}'"), false).starts("verified: ");
+        mcp.set(&format!("checkbox '{name}'"), false).starts("verified: ").lacks("pointer");
         site.logs(&format!("{name} false"));
     }
     mcp.set("slider 'Volume'", "45 dB").starts("verified: ");

@@ -13,7 +13,7 @@ for_each!(
 
 fn custom_widgets_are_read_and_set_truly(browser: Browser) {
     let (mut mcp, site, _desk) = open_page(browser, "choices.html", "listbox 'Pets'");
-    pop_up_lists_are_chosen_in_and_closed(&mut mcp, &site);
+    pop_up_lists_are_chosen_in_and_closed(&mut mcp, &site, browser);
     selections_are_built(&mut mcp, &site, browser);
 
     mcp.call("click", json!({"target": "link 'Controls'", "expect": "textbox 'Code'"}))
@@ -28,7 +28,7 @@ fn custom_widgets_are_read_and_set_truly(browser: Browser) {
     rows_are_numbered_and_edited(&mut mcp, &site);
 }
 
-fn pop_up_lists_are_chosen_in_and_closed(mcp: &mut Mcp, site: &App) {
+fn pop_up_lists_are_chosen_in_and_closed(mcp: &mut Mcp, site: &App, browser: Browser) {
     mcp.set("combobox 'City'", "Os").starts("error mismatch: ").has("\"Oslo\", \"Osaka\"");
     mcp.set("combobox 'City'", "oslo").starts("verified: ");
     site.logs("city Oslo");
@@ -38,7 +38,9 @@ fn pop_up_lists_are_chosen_in_and_closed(mcp: &mut Mcp, site: &App) {
     mcp.set("combobox 'Fruit'", "Cherry").starts("verified: ").lacks("\n- ");
     site.logs("fruit Cherry");
     mcp.set("button[name^=Metal]", "Gold").starts("error not_found: ");
-    site.logs("metal Iron");
+    let log = site.logs("metal Iron");
+    // Only Firefox needs the pointer for this button. The others' own actions look like a press too.
+    assert!(browser != Browser::Firefox || !log.contains(&"pressed the backdrop".to_owned()));
     mcp.set("button[name^=Metal]", "Zinc").starts("verified: ");
     site.logs("metal Zinc");
 }

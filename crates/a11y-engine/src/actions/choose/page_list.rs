@@ -7,6 +7,7 @@ use a11y_core::{Code, Element, Error, Handle, Result, Role, States, Traits, Tree
 
 use crate::actions::activate::activate;
 use crate::actions::choose::options::options_in;
+use crate::input::fading::start_fade;
 use crate::input::focus::focus_target;
 use crate::input::foreground::{Raise, bring_forward};
 use crate::input::keys::{press_key, with_modifier};
@@ -127,6 +128,9 @@ impl PageList {
         };
         let closed = close();
         op.reader.call = call;
+        if self.found.is_some() && !was_there {
+            start_fade(op);
+        }
         closed
     }
 }

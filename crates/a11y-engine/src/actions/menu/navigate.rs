@@ -10,6 +10,7 @@ use crate::actions::menu::open::open_menu;
 use crate::actions::menu::trail::MenuTrail;
 use crate::actions::plan::Plan;
 use crate::command::target::TargetSpec;
+use crate::input::fading::start_fade;
 use crate::input::foreground::{Raise, bring_forward};
 use crate::input::operation::Operation;
 use crate::policy::destructive::{may_be_text_command, track_text_focus};
@@ -139,6 +140,9 @@ fn use_menu(op: &mut Operation, kind: MenuKind, path: &[String]) -> Result<Postc
         }
         _ => None,
     };
+    if op.element().has(Traits::WEB) && !trail.appeared.is_empty() {
+        start_fade(op);
+    }
     // Only the last step does anything, so it does not matter how the menus were opened.
     op.log.notes.retain(|note| !matches!(note, Note::UsedPointer(_) | Note::UsedKeyboard(_)));
     let has_chosen =
@@ -195,6 +199,7 @@ fn read_toggle_again(
     if !trail.close(op)? {
         op.note(Note::MenuStillOpen);
     }
+    start_fade(op);
     if is_checked == Some(was_checked) {
         let state = if was_checked { "checked" } else { "unchecked" };
         return Err(Error::new(Code::Mismatch, format!("chose {path}, but it is still {state}")));
