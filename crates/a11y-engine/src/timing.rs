@@ -146,6 +146,8 @@ pub(crate) const SCROLL_END_TIMEOUT: Scaled = scaled_ms(4000);
 pub(crate) const STILL_INTERVAL: Scaled = scaled_ms(40);
 /// A browser takes a press this soon after its menu has closed for the one that closed it.
 pub(crate) const MENU_COOLDOWN: Scaled = scaled_ms(120);
+/// How long a browser gets to show a list or a menu that is due. It loads the code for its first one late.
+pub(crate) const PAGE_POPUP_TIMEOUT: Scaled = scaled_ms(5000);
 /// How long a page may take to fade a pop-up out. Component libraries take 150 to 400 ms.
 pub(crate) const FADE_TIME: Scaled = scaled_ms(450);
 /// How long a menu entry gets to show its new check mark.

@@ -30,7 +30,7 @@ use crate::snapshot::labels::label_of;
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::read::{refresh, refresh_when_free};
 use crate::snapshot::reader::Reader;
-use crate::timing::{POLL, STEP_TIMEOUT, TARGET_TIMEOUT};
+use crate::timing::{POLL, STEP_TIMEOUT, Scaled, TARGET_TIMEOUT};
 
 /// What an action holds of the desktop's shared devices. Dropping it gives them back.
 #[derive(Default)]
@@ -243,12 +243,23 @@ impl<'a> Operation<'a> {
     /// Calls `attempt` until it gives something, for as long as a toolkit may need to react.
     pub(crate) fn poll<T>(
         &mut self,
+        attempt: impl FnMut(&mut Self) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        self.poll_for(STEP_TIMEOUT, attempt)
+    }
+
+    /// Like [`Self::poll`], for another time.
+    pub(crate) fn poll_for<T>(
+        &mut self,
+        timeout: Scaled,
         mut attempt: impl FnMut(&mut Self) -> Result<Option<T>>,
     ) -> Result<Option<T>> {
-        let until = self.call().within(STEP_TIMEOUT);
+        let until = self.call().within(timeout);
         loop {
+            // A slow read may have passed its element before the app reacted, so it is not the last.
+            let is_last = until.is_expired();
             match attempt(self)? {
-                None if !until.is_expired() => _ = self.waiter.wait_for_event(&until.within(POLL)),
+                None if !is_last => _ = self.waiter.wait_for_event(&until.within(POLL)),
                 outcome => return Ok(outcome),
             }
         }

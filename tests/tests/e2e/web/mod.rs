@@ -12,6 +12,6 @@ fn open_page(browser: Browser, page: &str, ready: &str) -> (Mcp, App, TestDeskto
     let desk = TestDesktop::start();
     let (site, mut mcp) = (desk.install(browser), desk.mcp());
     mcp.open(&format!("{SITE}/{page}"), &[]).starts("changed: ");
-    mcp.call("wait", json!({"target": ready})).starts("present");
+    mcp.call("wait", json!({"target": ready, "timeout_ms": 60_000})).starts("present");
     (mcp, site, desk)
 }

@@ -120,10 +120,14 @@ fn the_browsers_own_menus_work(browser: Browser) {
         _ => ("Chromium > New tab", "Copy link address"),
     };
     mcp.call("menu", json!({"target": "link", "path": copy})).has("chose");
-    assert!(crate::gestures::clipboard(&desk, "UTF8_STRING").ends_with(b"#terms"));
+    a11y_tests::eventually("the link to be copied", || {
+        crate::gestures::clipboard(&desk, "UTF8_STRING").ends_with(b"#terms").then_some(())
+    });
     mcp.menu("Back > Anything").starts("error not_found: ");
     mcp.menu(&path.replace("New", "Old")).starts("error not_found: ").has("\"New ");
-    mcp.menu(path).starts("changed: ").has("+ tab \"New Tab\"");
+    mcp.call("menu", json!({"path": path, "expect": "tab 'New Tab'"}))
+        .starts("verified: ")
+        .has("+ tab \"New Tab\"");
 }
 
 #[test]

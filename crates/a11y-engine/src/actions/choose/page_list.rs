@@ -15,6 +15,7 @@ use crate::input::operation::Operation;
 use crate::report::note::Note;
 use crate::snapshot::model::Node;
 use crate::snapshot::read::read_subtree;
+use crate::timing::{PAGE_POPUP_TIMEOUT, STEP_TIMEOUT};
 
 pub(super) struct PageList {
     pub(super) window: NativeId,
@@ -85,11 +86,19 @@ impl PageList {
                 }
             }
         }
+        let mut timeout = PAGE_POPUP_TIMEOUT;
         if !self.reports_state && self.found.is_none() {
-            op.preserving_target(focus_target)?;
-            press_key(op, self.window, with_modifier(Modifier::Alt, Key::Down))?;
+            match op.preserving_target(focus_target) {
+                Ok(_) => {
+                    press_key(op, self.window, with_modifier(Modifier::Alt, Key::Down))?;
+                    timeout = STEP_TIMEOUT;
+                }
+                // A slow page has hidden the control for the list that it is about to show.
+                Err(_) if op.peek()?.find(&self.control.handle).is_none() => {}
+                Err(error) => return Err(error),
+            }
         }
-        if let Some(list) = op.poll(|op| self.read(op))? {
+        if let Some(list) = op.poll_for(timeout, |op| self.read(op))? {
             return Ok(list);
         }
         if !self.reports_state {

@@ -19,6 +19,7 @@ use crate::query::aim::Purpose;
 use crate::report::note::PointerReason;
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::read::read_subtree;
+use crate::timing::{PAGE_POPUP_TIMEOUT, STEP_TIMEOUT, Scaled};
 
 /// Opens the target's menu, and returns its entries in the snapshot that the operation has afterwards.
 /// `wanted` is the entry that comes next in the path.
@@ -49,7 +50,9 @@ pub(crate) fn open_menu(
     }
     trail.openers.push(op.element().handle.clone());
     send_opening(op, kind)?;
-    let Some((snapshot, entries)) = wait_for_entries(op, &before, wanted, trail)? else {
+    let is_due = kind == MenuKind::Context && op.element().has(Traits::WEB);
+    let timeout = if is_due { PAGE_POPUP_TIMEOUT } else { STEP_TIMEOUT };
+    let Some((snapshot, entries)) = wait_for_entries(op, timeout, &before, wanted, trail)? else {
         // It was a toggle button after all, so it is put back.
         if kind == MenuKind::Bar
             && op.element().is(States::CHECKABLE)
@@ -97,13 +100,14 @@ fn send_opening(op: &mut Operation, kind: MenuKind) -> Result<()> {
 /// Waits for entries that are not in `before`, until the wanted one is there or their number stays the same.
 fn wait_for_entries(
     op: &mut Operation,
+    timeout: Scaled,
     before: &HashSet<Handle>,
     wanted: Option<&str>,
     trail: &mut MenuTrail,
 ) -> Result<Option<(Snapshot, Vec<NodeId>)>> {
     let is_new = |node: &Node| !before.contains(&node.handle);
     let mut last_count = 0;
-    op.poll(|op| {
+    op.poll_for(timeout, |op| {
         op.waiter.discard_events();
         let snapshot = op.peek()?;
         // A new dialog is no menu.
