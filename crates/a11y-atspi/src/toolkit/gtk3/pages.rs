@@ -10,7 +10,8 @@ use a11y_core::{Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
-use crate::model::page_layout::{Block, Fragment, text_of};
+use crate::model::page_layout::blocks::{Block, TableAbove, text_of};
+use crate::model::page_layout::fragment::Fragment;
 use crate::protocol::call::Call;
 use crate::protocol::constants::{ACCESSIBLE, TEXT};
 use crate::protocol::flags::Interfaces;
@@ -86,6 +87,7 @@ pub(super) fn refine_documents(walk: &mut Walk) -> Result<()> {
         walk.nodes[document].element.traits |= Traits::TEXT;
         // The first of a run of pages that are out of view and have no text, and its number.
         let mut blank_run: Option<(usize, usize)> = None;
+        let mut above = TableAbove::default();
         for (number, index) in (1..).zip(children) {
             let page = &mut walk.nodes[index];
             let unread = pages.get(page.key()).copied().flatten();
@@ -96,7 +98,7 @@ pub(super) fn refine_documents(walk: &mut Walk) -> Result<()> {
             page.element.states.set(States::OFFSCREEN, !is_showing);
             page.element.traits -= Traits::TEXT;
             match (is_showing, unread, blank_run.take()) {
-                (true, None, _) => add_blocks(walk, index)?,
+                (true, None, _) => add_blocks(walk, index, &mut above)?,
                 (true, Some(_), _) => {}
                 (false, Some(_), None) => blank_run = Some((index, number)),
                 (false, Some(_), Some((first, from))) => {
@@ -115,10 +117,12 @@ pub(super) fn refine_documents(walk: &mut Walk) -> Result<()> {
 }
 
 /// Adds a page's text before its links and fields.
-fn add_blocks(walk: &mut Walk, page: usize) -> Result<()> {
+fn add_blocks(walk: &mut Walk, page: usize, above: &mut TableAbove) -> Result<()> {
     let key = walk.nodes[page].key().clone();
     let controls = std::mem::take(&mut walk.nodes[page].children);
-    for (number, block) in read_page(walk.session, &key)?.iter().enumerate() {
+    let mut blocks = read_page(walk.session, &key)?.to_vec();
+    above.continue_in(&mut blocks);
+    for (number, block) in blocks.iter().enumerate() {
         match block {
             Block::Line(line) => {
                 if let Some(run) = add_run(walk, page, line.range.start, &line.text) {
@@ -168,13 +172,17 @@ pub(super) fn read_text(
 ) -> Result<TextRange> {
     let pages = list_pages(session, document)?;
     let until = session.deadline.within(session.deadline.remaining() * 3 / 4);
-    let mut texts = Vec::new();
+    let (mut texts, mut above) = (Vec::new(), TableAbove::default());
     for (number, (page, unread)) in (1..).zip(&pages) {
         texts.push(match unread {
             _ if until.is_expired() => break,
             Some(Unread::NotBuilt) => break,
             Some(why) => format!("(page {number} not read: {})", why.reason()),
-            None => text_of(&read_page(session, page)?),
+            None => {
+                let mut blocks = read_page(session, page)?.to_vec();
+                above.continue_in(&mut blocks);
+                text_of(&blocks)
+            }
         });
     }
     let whole = texts.join("\n");
