@@ -46,6 +46,13 @@ fn accessibility_is_on_from_the_start() {
 }
 
 #[test]
+fn nothing_waits_for_the_password_of_a_new_keyring() {
+    let script = "echo word | timeout 20 secret-tool store --label=Mail service mail";
+    let output = headless(script).output().unwrap();
+    assert_eq!(output.status.code(), Some(1), "{output:?}");
+}
+
+#[test]
 fn commands_work_in_a_container_whose_session_and_process_group_began_outside_it() {
     let script = r#"
         mousepad >/dev/null 2>&1 &

@@ -12,7 +12,7 @@ mod x11;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, BufRead, BufReader};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
@@ -128,6 +128,9 @@ impl Headless {
             seat: None,
         };
         desktop.make_folders(options)?;
+        if !options.keep_home {
+            desktop.disable_keyring_prompt()?;
+        }
 
         match options.screen {
             Screen::X11 => desktop.start_xvfb()?,
@@ -171,6 +174,16 @@ impl Headless {
         let absolute = |path: &str| folder.join(path).components().collect::<PathBuf>().into();
         self.variables.extend(paths.into_iter().map(|(name, path)| (name, absolute(path))));
         Ok(())
+    }
+
+    /// An empty home has no keyring, so GNOME Keyring asks for a password to create one. Nobody can
+    /// answer here, and Chromium loads no page until someone has. The bus prefers this service file.
+    fn disable_keyring_prompt(&self) -> io::Result<()> {
+        const NAME: &str = "org.gnome.keyring.SystemPrompter";
+        let services = self.path().join("dbus-1/services");
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&services)?;
+        let service = format!("[D-BUS Service]\nName={NAME}\nExec=/bin/false\n");
+        fs::write(services.join(format!("{NAME}.service")), service)
     }
 
     /// The desktop's `XDG_RUNTIME_DIR`.
