@@ -114,7 +114,11 @@ fn name_from_contents(branch: &mut Branch) {
     let mut leading = children.iter().take_while(|child| child.element.role != Role::Link);
     let icon = || children.iter().position(|child| child.element.role == Role::Img);
     if let Some(at) = leading.position(is_text).or_else(icon) {
-        element.name = children.remove(at).element.name;
+        element.name = match children[at].element.unread {
+            // A canvas keeps its line, which says that it was not read.
+            Some(_) => children[at].element.name.clone(),
+            None => children.remove(at).element.name,
+        };
     }
 }
 
@@ -140,6 +144,9 @@ fn drop_repeats(branch: &mut Branch) {
             || (role.has_value() && child.element.name.parse::<f64>().is_ok());
         if atomic && (child.element.role == Role::Img || is_its_value) {
             return false;
+        }
+        if child.element.unread.is_some() {
+            return true;
         }
         let shown = [Some(&element.name), element.value.as_ref()];
         let repeat = !repeated_once

@@ -40,6 +40,14 @@ fn wrappers_hidden_parts_and_repeats_get_no_line() {
 }
 
 #[test]
+fn a_picture_that_was_not_read_is_no_icon() {
+    for (tab, picture) in [("tab", "img"), ("tab", "img \"Plot\""), ("listitem", "img")] {
+        let outline = print(&format!("window \"W\"\n  {tab} focusable\n    {picture} unbuilt"));
+        assert!(outline.contains("not read"), "{outline}");
+    }
+}
+
+#[test]
 fn a_field_takes_its_label_by_relation_then_by_position() {
     assert_snapshot!(print(r#"
         window "W"
