@@ -63,12 +63,13 @@ pub(crate) fn set_text(op: &mut Operation, text: &str) -> Result<Postcondition> 
     Ok(text_postcondition(op, text))
 }
 
-/// Whether an editor exposes only some of its lines, or none, and those agree with `text`.
+/// Whether an editor exposes only a part of its text, or none, and that agrees with `text`.
 fn shows_only_part(op: &Operation, text: &str) -> bool {
     reread(&op.reader, op.element(), Fields::VALUE).is_ok_and(|now| {
-        let mut wanted = text.split('\n');
-        now.unread.is_some()
-            && now.value.unwrap_or_default().lines().all(|line| wanted.any(|other| other == line))
+        let shown = now.value.unwrap_or_default();
+        // Of a very long line, it may expose only a piece.
+        let rest = shown.lines().try_fold(text, |rest, piece| Some(rest.split_once(piece)?.1));
+        now.unread.is_some() && rest.is_some()
     })
 }
 

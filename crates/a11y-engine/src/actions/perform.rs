@@ -3,7 +3,7 @@
 use a11y_core::backend::Action;
 use a11y_core::keys::Key;
 use a11y_core::text::{quote_if_needed, quote_short};
-use a11y_core::{Code, Error, Result, Role, States, Traits};
+use a11y_core::{Code, Error, Fields, Result, Role, States, Traits};
 
 use crate::actions::activate::activate;
 use crate::actions::cells::select::select_cells;
@@ -24,6 +24,7 @@ use crate::policy::intent::PolicyScope;
 use crate::report::action::{Performed, Via};
 use crate::report::note::PointerReason;
 use crate::snapshot::model::Node;
+use crate::snapshot::read::reread;
 use crate::timing::SELECT_TEXT_ALLOWANCE;
 use crate::verify::postcondition::Postcondition;
 
@@ -107,8 +108,9 @@ fn expand(op: &mut Operation, state: States) -> Result<Postcondition> {
                 // In a page, a click may follow the item's link.
                 focus_target(op)?
             } else {
-                // Only a click both selects a row and gives its tree the keyboard.
-                fall_back_to_pointer(op, PointerReason::NoRowAction)?;
+                if click_item(op, opens)? {
+                    return Ok(());
+                }
                 bring_forward(op, Raise::IfUnfocused)?
             };
             press_key(op, window, if opens { Key::Right } else { Key::Left })
@@ -121,6 +123,23 @@ fn expand(op: &mut Operation, state: States) -> Result<Postcondition> {
         Postcondition::required(performed, state_name, test)
     } else {
         Postcondition::optional(performed, test)
+    })
+}
+
+/// Only a click both selects a row and gives its tree the keyboard. In a page it goes to the icon that
+/// the item begins with, which may be its expander. Returns whether that has opened or closed it.
+fn click_item(op: &mut Operation, opens: bool) -> Result<bool> {
+    let icon = op.node().children().next().filter(|part| part.role == Role::Img);
+    let Some(icon) = icon.filter(|icon| icon.has(Traits::WEB)).map(Node::index) else {
+        return fall_back_to_pointer(op, PointerReason::NoRowAction).map(|()| false);
+    };
+    op.preserving_target(|op| {
+        op.target.move_to(icon);
+        fall_back_to_pointer(op, PointerReason::NoRowAction)
+    })?;
+    op.poll_until(|op| {
+        let now = reread(&op.reader, op.element(), Fields::empty()).ok();
+        Ok(now.is_none_or(|now| now.is(States::EXPANDED) == opens))
     })
 }
 

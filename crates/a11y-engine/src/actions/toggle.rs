@@ -3,7 +3,7 @@
 use a11y_core::backend::{Action, Click};
 use a11y_core::keys::{Key, Modifier};
 use a11y_core::text::quote_short;
-use a11y_core::{Element, Error, Fields, Result, Role, States, Traits};
+use a11y_core::{Element, Error, Fields, NodeId, Result, Role, States, Traits};
 
 use crate::actions::activate::activate;
 use crate::input::foreground::{Raise, bring_forward};
@@ -98,6 +98,9 @@ pub(crate) fn set_checked(op: &mut Operation, wanted: bool) -> Result<Postcondit
     let is_as_wanted = move |element: &Element| {
         element.is(States::CHECKED) == wanted && !element.is(States::MIXED)
     };
+    if let Some(own_box) = box_in_item(op.node()).filter(|_| !is_as_wanted(op.element())) {
+        op.narrow_to(own_box)?;
+    }
     let target = op.element();
     if !is_as_wanted(target) {
         if !wanted && matches!(target.role, Role::Radio | Role::MenuItemRadio) {
@@ -114,6 +117,15 @@ pub(crate) fn set_checked(op: &mut Operation, wanted: bool) -> Result<Postcondit
     }
     let state = if wanted { "checked" } else { "unchecked" };
     Ok(Postcondition::required(Performed::Set(op.label()), state, move |node| is_as_wanted(&node)))
+}
+
+/// The check box that shows the state of an item in a page. A click on the item may only select it.
+fn box_in_item(item: Node) -> Option<NodeId> {
+    let is_own = |part: &Node| part.role == Role::Checkbox && part.item() == Some(item);
+    let mut boxes = item.descendants().filter(is_own);
+    let only = boxes.next().filter(|_| item.has(Traits::WEB) && boxes.next().is_none())?;
+    let state_of = |node: Node| node.states & (States::CHECKED | States::MIXED);
+    (state_of(only) == state_of(item) && !only.is(States::DISABLED)).then_some(only.index())
 }
 
 /// A box with three states may pass through the third on its way to the wanted one.

@@ -20,7 +20,7 @@ use crate::query::aim::{Purpose, aim_at};
 use crate::query::geometry::{is_in_drop_down, surface_of};
 use crate::query::retry::extra_row;
 use crate::snapshot::model::Node;
-use crate::snapshot::rows::{can_scan, rows_not_numbered};
+use crate::snapshot::rows::{can_scan, lacks_row_numbers, rows_not_numbered};
 use crate::timing::{PAGE_LAG, POLL, SCROLL_START_TIMEOUT};
 
 /// How much of a view one page scrolls, so that pages overlap and nothing is skipped.
@@ -179,7 +179,8 @@ fn notches_per_burst(op: &mut Operation, direction: Direction, notches: usize) -
 fn require_row(op: &Operation, row: usize) -> Result<()> {
     let (table, tree) = (op.node(), op.snapshot().tree());
     if tree.has_unknown_count(table.index()) {
-        return Err(rows_not_numbered(&op.label()));
+        let is_numbered = table.children().any(|built| built.position == Some(row));
+        return if is_numbered { Ok(()) } else { Err(rows_not_numbered(&op.label())) };
     }
     let count = table.size.map_or_else(|| tree.item_count(table.index()), |size| size.rows);
     if has_rows(&table) && row < count {
@@ -201,6 +202,10 @@ pub(crate) fn show_row(op: &mut Operation, row: usize) -> Result<NodeId> {
     // A busy browser can report a scroll late, so it gets a second chance.
     let mut may_be_late = is_in_page;
     for _ in 0..MAX_STEPS_TO_ROW {
+        // Scrolling may have cost the rows their numbers.
+        if lacks_row_numbers(op.node()) {
+            return Err(rows_not_numbered(&op.label()));
+        }
         let found = op
             .snapshot()
             .tree()

@@ -34,9 +34,9 @@ pub(crate) fn changes_with_wheel(element: &Element) -> bool {
 
 pub(crate) fn is_scrollable(element: &Element) -> bool {
     let is_text = element.role == Role::Textbox && element.is(States::MULTILINE);
-    // A table or a list in a page is as long as its content.
+    // A table or a list in a page is as long as its content, unless it builds only some rows.
     let is_list = matches!(element.role, Role::Table | Role::List | Role::Tree)
-        && (element.size.is_some() || !element.has(Traits::WEB));
+        && (element.size.is_some() || element.unread.is_some() || !element.has(Traits::WEB));
     is_text || is_list || matches!(element.role, Role::Document | Role::Listbox)
 }
 

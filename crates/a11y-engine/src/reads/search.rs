@@ -18,7 +18,7 @@ use crate::snapshot::labels::{label_of, line_of, unsearched_among};
 use crate::snapshot::listing::revalidate_rows;
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::reader::Reader;
-use crate::snapshot::rows::scan_table;
+use crate::snapshot::rows::{lacks_row_numbers, scan_table};
 use crate::timing::WAIT_TIMEOUT;
 
 const MAX_LISTED: usize = 50;
@@ -209,7 +209,8 @@ fn search_elements(
     let (node, tree) = (snapshot.node(id), snapshot.tree());
     let found: Vec<_> = if matches!(node.role, Role::Table | Role::List | Role::Listbox) {
         let hits = hits_in_rows(tree, id, wanted, within).into_iter();
-        hits.map(|(address, row)| (Some(address), snapshot.node(row))).collect()
+        let is_numbered = !lacks_row_numbers(node);
+        hits.map(|(address, row)| (is_numbered.then_some(address), snapshot.node(row))).collect()
     } else {
         let holds = |part: &Node| {
             [Some(&part.name), part.value.as_ref()]

@@ -7,6 +7,7 @@ use a11y_core::range::Span;
 use a11y_core::{Code, Deadline, Element, Error, Result, Role, Traits, View};
 
 use crate::report::label::Unsearched;
+use crate::snapshot::model::Node;
 use crate::snapshot::read::read_subtree_with;
 use crate::snapshot::reader::Reader;
 
@@ -18,6 +19,13 @@ const MIN_COLUMNS_PER_READ: usize = 50;
 /// Whether its rows can be read without scrolling to them.
 pub(crate) fn can_scan(table: &Element) -> bool {
     table.size.is_some() && !table.traits.intersects(Traits::WEB | Traits::SCROLLS_TO_READ)
+}
+
+/// Whether rows of a page's table may be missing above those that it has, which are then not numbered.
+pub(crate) fn lacks_row_numbers(table: Node) -> bool {
+    table.has(Traits::WEB)
+        && table.tree().has_unknown_count(table.index())
+        && table.children().all(|row| row.position.is_none())
 }
 
 /// The error for a row number in a table that cannot number its rows.

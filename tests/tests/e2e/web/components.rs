@@ -68,7 +68,9 @@ fn grid(mcp: &mut Mcp, site: &App) {
     }
     // Scrolling up puts the rows out of order in the page.
     mcp.call("scroll", json!({"target": "table", "row": 80})).starts("verified: row | R80 |");
-    mcp.click("columnheader 'Qty'").has("| Qty [ascending] |");
+    let sorted = "columnheader[ascending]";
+    mcp.call("click", json!({"target": "columnheader 'Qty'", "expect": sorted}))
+        .has("| Qty [ascending] |");
     site.logs("sort qty asc");
 }
 
@@ -81,6 +83,7 @@ fn editor(mcp: &mut Mcp, site: &App) {
         ("if (a) {\n  b(\"x\");\n}\n", "verified: "),
         ("f(", "verified: "),
         (&long, "sent: "),
+        (&"f(x); ".repeat(1500), "sent: "),
         ("", "verified: "),
     ] {
         mcp.set("textbox 'Code'", code).starts(verdict);

@@ -19,13 +19,15 @@ fn custom_widgets_are_read_and_set_truly(browser: Browser) {
     mcp.call("click", json!({"target": "link 'Controls'", "expect": "textbox 'Code'"}))
         .starts("verified: ");
     states_and_names_are_shown(&mut mcp);
-    values_are_set(&mut mcp, &site);
+    values_are_set(&mut mcp, &site, browser);
     clicks_and_menus_reach_the_page(&mut mcp, &site, browser);
 
     mcp.call("click", json!({"target": "link 'Rows'", "expect": "table 'Reused'"}))
         .starts("verified: ");
     a_clock_on_a_new_page_is_no_effect(&mut mcp);
+    mcp.tree().has("only pixels");
     rows_are_numbered_and_edited(&mut mcp, &site);
+    rows_that_are_left_out_without_a_count_are_told(&mut mcp, &site);
 }
 
 fn pop_up_lists_are_chosen_in_and_closed(mcp: &mut Mcp, site: &App, browser: Browser) {
@@ -89,7 +91,7 @@ fn states_and_names_are_shown(mcp: &mut Mcp) {
     }
 }
 
-fn values_are_set(mcp: &mut Mcp, site: &App) {
+fn values_are_set(mcp: &mut Mcp, site: &App, browser: Browser) {
     mcp.set("spinbutton 'Size'", 18).starts("verified: ");
     site.logs("size 18");
     mcp.set("slider 'Month'", "March").starts("verified: ");
@@ -105,6 +107,13 @@ fn values_are_set(mcp: &mut Mcp, site: &App) {
     site.logs("input plain f(x");
     mcp.perform("treeitem 'About'", "expand").starts("verified: ");
     assert!(!site.logs("about true").contains(&"navigated".to_owned()));
+    mcp.perform("treeitem 'Veg'", "expand").starts("verified: ");
+    site.logs("veg open true");
+    // WebKit does not say that a tree item can be checked.
+    if browser != Browser::WebKit {
+        mcp.set("treeitem 'Veg'", true).starts("verified: ");
+        site.logs("veg true");
+    }
     mcp.perform("textbox 'Passing'", "focus").starts("error occluded: ").has("passed it on");
 }
 
@@ -153,4 +162,18 @@ fn rows_are_numbered_and_edited(mcp: &mut Mcp, site: &App) {
     site.logs("cancelled");
     write(mcp, "B1", "free").starts("error mismatch: ").has("did not accept");
     site.logs("cancelled");
+}
+
+fn rows_that_are_left_out_without_a_count_are_told(mcp: &mut Mcp, site: &App) {
+    let stock = "table 'Stock'";
+    let write =
+        |mcp: &mut Mcp| mcp.call("set", json!({"target": stock, "range": "A2", "value": "Bolt"}));
+    mcp.call("read", json!({"target": stock, "search": "N150"}))
+        .starts("0 matches")
+        .has("not all searched");
+    write(mcp).starts("verified: ");
+    site.logs("stock 2 Bolt");
+    mcp.call("scroll", json!({"target": stock, "to": "cell 'N22'"})).starts("verified: ");
+    // The second row that is built is no longer the table's second.
+    write(mcp).starts("error unsupported: ");
 }

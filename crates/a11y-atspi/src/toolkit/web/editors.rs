@@ -12,6 +12,12 @@ const MAX_PROXY_WIDTH: i32 = 12;
 const MAX_PROXY_HEIGHT: i32 = 24;
 /// An editor that leaves lines out still builds at least this many pixels of them.
 const MIN_BUILT_HEIGHT: i32 = 500;
+/// Blank room of this length, in pixels, stands in for the rest of a very long line.
+const MIN_PLACEHOLDER_LENGTH: i32 = 1500;
+/// An editor builds at least this many pixels of such a line, if it wraps it.
+const MIN_BUILT_LINE_HEIGHT: i32 = 200;
+/// The room for the rest of a line that is not wrapped is flatter than any text.
+const MAX_PLACEHOLDER_HEIGHT: i32 = 6;
 
 pub(super) fn mark_editors(walk: &mut Walk) -> Result<()> {
     let is_text_area = |&index: &usize| {
@@ -41,19 +47,38 @@ pub(super) fn mark_editors(walk: &mut Walk) -> Result<()> {
             element.loaded |= Fields::VALUE;
         } else if find_attribute(&reply, &["tag"]) != "textarea" {
             element.traits |= Traits::EDITOR;
-            let Some(bounds) = bounds.filter(|bounds| bounds.height >= MIN_BUILT_HEIGHT) else {
-                continue;
-            };
-            let lines = walk.nodes[index].children.clone();
-            walk.measure(lines.iter().copied())?;
-            let lines: Vec<_> =
-                lines.iter().filter_map(|&line| walk.nodes[line].element.bounds).collect();
-            if lacks_lines(bounds, &lines) {
+            if let Some(bounds) = bounds
+                && lacks_text(walk, index, bounds)?
+            {
                 walk.nodes[index].element.unread = Some(Unread::OutOfView);
             }
         }
     }
     Ok(())
+}
+
+/// Whether an editor keeps room for lines, or for parts of a line, that it has not built.
+fn lacks_text(walk: &mut Walk, editor: usize, bounds: Rect<InWindow>) -> Result<bool> {
+    if bounds.height < MIN_BUILT_HEIGHT && bounds.width < MIN_PLACEHOLDER_LENGTH {
+        return Ok(false);
+    }
+    let lines = walk.nodes[editor].children.clone();
+    let is_blank = |&part: &usize| {
+        walk.nodes[part].element.role == Role::Generic && walk.nodes[part].children.is_empty()
+    };
+    let parts = lines.iter().flat_map(|&line| walk.nodes[line].children.iter().copied());
+    let blanks: Vec<_> = parts.filter(is_blank).collect();
+    walk.measure(lines.iter().chain(&blanks).copied())?;
+    let bounds_of = |nodes: &[usize]| -> Vec<_> {
+        nodes.iter().filter_map(|&node| walk.nodes[node].element.bounds).collect()
+    };
+    Ok(lacks_lines(bounds, &bounds_of(&lines))
+        || bounds_of(&blanks).into_iter().any(is_placeholder))
+}
+
+fn is_placeholder(blank: Rect<InWindow>) -> bool {
+    blank.height >= MIN_PLACEHOLDER_LENGTH
+        || (blank.width >= MIN_PLACEHOLDER_LENGTH && blank.height <= MAX_PLACEHOLDER_HEIGHT)
 }
 
 /// Whether an editor keeps room for lines that it has not built. Lines of code touch each other,
@@ -65,9 +90,10 @@ fn lacks_lines(editor: Rect<InWindow>, lines: &[Rect<InWindow>]) -> bool {
     let tops = lines.iter().map(|line| line.y).chain([editor.bottom()]);
     let gaps: Vec<_> = bottoms.zip(tops).map(|(bottom, top)| top - bottom).collect();
     let touching = gaps.iter().filter(|gap| gap.abs() <= 2).count();
-    heights.sum::<i32>() >= MIN_BUILT_HEIGHT
-        && 2 * touching >= lines.len()
-        && gaps.iter().any(|&gap| gap >= line_height)
+    let (built, widest) = (heights.sum::<i32>(), gaps.iter().copied().max().unwrap_or(0));
+    (built >= MIN_BUILT_HEIGHT && 2 * touching >= lines.len() && widest >= line_height)
+        // Chromium gives the pieces of a line that is wrapped as lines, and nothing for the rest.
+        || (built >= MIN_BUILT_LINE_HEIGHT && widest >= MIN_PLACEHOLDER_LENGTH)
 }
 
 #[cfg(test)]

@@ -9,10 +9,11 @@ use crate::protocol::call::get_attributes;
 use crate::protocol::reply::find_attribute;
 use crate::session::context::Walk;
 use crate::toolkit::web::engine::Engine;
+use crate::toolkit::web::unbuilt_rows::Uncounted;
 
 /// Numbers the items of virtualized lists and tables. A page that creates its items on demand gives
-/// each item's position and the total in ARIA attributes.
-pub(super) fn number_items(walk: &mut Walk, engine: Engine) -> Result<()> {
+/// each item's position and the total in ARIA attributes. Returns those that give no total.
+pub(super) fn number_items(walk: &mut Walk, engine: Engine) -> Result<Vec<Uncounted>> {
     let holds_items = |node: &Node| {
         node.element.has(Traits::WEB)
             && matches!(node.element.role, Role::List | Role::Listbox | Role::Table)
@@ -30,21 +31,29 @@ pub(super) fn number_items(walk: &mut Walk, engine: Engine) -> Result<()> {
         )
     };
     let counts = walk.session.query_each(&lists, counter)?;
+    let mut uncounted = Vec::new();
     for ((index, items), reply) in lists.into_iter().zip(counts) {
         let number = |names| find_attribute(&reply, names).parse::<usize>().ok();
         let cells: Vec<_> = items.iter().map(|&item| parts_of(walk, item, Role::is_cell)).collect();
         let built_columns = cells.iter().map(Vec::len).max().unwrap_or(0).max(1);
         let columns = number(&["colcount"]).unwrap_or(0).max(built_columns);
         let count = number(&["setsize", "rowcount"]).unwrap_or(0).max(items.len());
-        if count == items.len() && columns == built_columns {
-            continue;
-        }
         let is_header = |cells: &&Vec<usize>| {
             let mut roles = cells.iter().map(|&cell| &walk.nodes[cell].element);
             roles.clone().any(|cell| cell.role == Role::ColumnHeader)
                 && roles.all(|cell| cell.role == Role::ColumnHeader || cell.name.is_empty())
         };
         let headers = cells.iter().take_while(is_header).count();
+        let is_table = walk.nodes[index].element.role == Role::Table;
+        if count == items.len() && columns == built_columns {
+            // Browsers work out the size of a set themselves, so only a count of rows is the page's word.
+            if number(&["rowcount"]).is_none_or(|rows| rows == 0) {
+                let may_hide_body = is_table && find_attribute(&reply, &["tag"]) != "table";
+                let (header, rows) = (items[..headers].last().copied(), items[headers..].to_vec());
+                uncounted.push(Uncounted { index, header, rows, may_hide_body });
+            }
+            continue;
+        }
         let query = |&item: &usize| get_attributes(walk.nodes[item].key());
         for (&item, reply) in items.iter().zip(walk.session.query_each(&items, query)?) {
             let number = find_attribute(&reply, &["rowindex", "posinset"]).parse::<usize>().ok();
@@ -55,7 +64,7 @@ pub(super) fn number_items(walk: &mut Walk, engine: Engine) -> Result<()> {
             number_cells(walk, &cells.concat())?;
             walk.nodes[index].element.unread = Some(Unread::OutOfView);
         }
-        let is_forced = engine == Engine::Chromium && walk.nodes[index].element.role == Role::Table;
+        let is_forced = engine == Engine::Chromium && is_table;
         if is_forced && !renumber_by_bounds(walk, &items[headers..])? {
             items.iter().for_each(|&item| walk.nodes[item].element.position = None);
             walk.nodes[index].element.unread = Some(Unread::OutOfView);
@@ -70,7 +79,7 @@ pub(super) fn number_items(walk: &mut Walk, engine: Engine) -> Result<()> {
         }
         walk.nodes[index].element.size = Some(Size { rows: count - headers, columns });
     }
-    Ok(())
+    Ok(uncounted)
 }
 
 /// The children with a wanted role, including those that are in wrappers.

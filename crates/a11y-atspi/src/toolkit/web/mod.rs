@@ -7,3 +7,4 @@ pub(super) mod engine;
 pub(super) mod forms;
 mod items;
 pub(super) mod refine;
+mod unbuilt_rows;

@@ -18,6 +18,7 @@ use crate::toolkit::web::forms::{
     is_date, is_input, merge_date_parts, remove_value_from_name, set_select_value,
 };
 use crate::toolkit::web::items;
+use crate::toolkit::web::unbuilt_rows::mark_unbuilt_rows;
 
 /// Corrects the pages in a tree, and adds their text runs.
 pub(crate) fn refine_pages(walk: &mut Walk, engine: Engine) -> Result<()> {
@@ -26,6 +27,7 @@ pub(crate) fn refine_pages(walk: &mut Walk, engine: Engine) -> Result<()> {
         return Ok(());
     }
     correct_roles(walk, engine)?;
+    let uncounted = items::number_items(walk, engine)?;
     // Only Chromium has objects for plain text.
     if engine != Engine::Chromium {
         let lacks_runs = |&index: &usize| {
@@ -37,6 +39,7 @@ pub(crate) fn refine_pages(walk: &mut Walk, engine: Engine) -> Result<()> {
     }
     finish(walk);
     add_states(walk)?;
+    mark_unbuilt_rows(walk, &uncounted)?;
     mark_editors(walk)?;
     mark_clickable(walk)
 }
@@ -151,8 +154,7 @@ fn correct_roles(walk: &mut Walk, engine: Engine) -> Result<()> {
             _ => {}
         }
     }
-    walk.session.run_batch(batch, &mut walk.nodes)?;
-    items::number_items(walk, engine)
+    walk.session.run_batch(batch, &mut walk.nodes)
 }
 
 fn without_bullet(text: &str) -> &str {

@@ -11,6 +11,7 @@ use crate::actions::choose::{choose_in_combobox, choose_in_open_list};
 use crate::actions::date::set_date;
 use crate::actions::field::{begin_write, holds_text, retype};
 use crate::input::focus::focus_target;
+use crate::input::foreground::{Raise, bring_forward};
 use crate::input::keys::press_key;
 use crate::input::operation::Operation;
 use crate::input::reveal::{reveal, show_row};
@@ -110,19 +111,23 @@ fn shows(cell: Node, text: &str) -> bool {
     cell.text() == text || same_number(&cell.text(), text)
 }
 
+/// The texts of the other cells of its row.
+fn other_texts(cell: Node) -> Vec<String> {
+    let cells = cell.parent().into_iter().flat_map(Node::children);
+    cells.filter(|&other| other != cell).map(Node::text).collect()
+}
+
 /// The same cell in a later snapshot. A grid may build a row anew, which is then known by its other cells.
 fn find_cell<'s>(cell: Node, now: &'s Snapshot) -> Option<Node<'s>> {
     if let Some(same) = now.find(&cell.handle) {
         return Some(same);
     }
     let column = cell.parent()?.children().position(|other| other == cell)?;
-    let others = |row: Node| -> Vec<_> {
-        let cells = row.children().enumerate().filter(|&(index, _)| index != column);
-        cells.map(|(_, other)| other.text()).collect()
-    };
-    let wanted = others(cell.parent()?);
-    let mut rows = now.nodes().filter(|row| row.role == Role::Row && others(*row) == wanted);
-    rows.next().filter(|_| rows.next().is_none())?.children().nth(column)
+    let wanted = other_texts(cell);
+    let rows = now.nodes().filter(|row| row.role == Role::Row);
+    let cells = rows.filter_map(|row| row.children().nth(column));
+    let mut same = cells.filter(|&other| other_texts(other) == wanted);
+    same.next().filter(|_| same.next().is_none())
 }
 
 /// Reads the target cell again, until it passes `is_ready` or time is up. Returns whether it is still there.
@@ -184,6 +189,30 @@ fn editor_in<'s>(now: &'s Snapshot, before: &Snapshot) -> Option<Node<'s>> {
     (!is_elsewhere).then_some(editor)
 }
 
+/// Focuses the target. Some grids open its editor at that, which is then returned too, and the target
+/// stays as it was without it.
+fn focus_cell(op: &mut Operation) -> Result<(NativeId, Option<Element>)> {
+    let start = op.target.clone();
+    let editor_of = |now: &Snapshot| {
+        let cell = now.find(&start.node().handle)?;
+        let editor = editor_in(now, start.snapshot()).filter(|editor| cell.contains(*editor))?;
+        (other_texts(cell) == other_texts(start.node())).then(|| editor.element().clone())
+    };
+    let (window, editor) = match focus_target(op) {
+        Ok(window) => (window, editor_of(op.snapshot())),
+        // A row is known by its texts, and the editor may have taken the place of one.
+        Err(error) if error.code() == Code::Stale => {
+            let editor = editor_of(&op.peek()?).ok_or(error)?;
+            (bring_forward(op, Raise::IfUnfocused)?, Some(editor))
+        }
+        Err(error) => return Err(error),
+    };
+    if editor.is_some() {
+        op.target = start;
+    }
+    Ok((window, editor))
+}
+
 /// Opens the editor of the target, and runs `work` with that as the target. If the editor is still open
 /// afterwards, it is cancelled.
 fn with_editor<T>(
@@ -191,20 +220,23 @@ fn with_editor<T>(
     keys: &mut &[Key],
     work: impl FnOnce(&mut Operation, NativeId) -> Result<T>,
 ) -> Result<T> {
-    let window = focus_target(op)?;
+    let (window, mut opened) = focus_cell(op)?;
     let find_editor = |op: &mut Operation| -> Result<Option<Element>> {
         Ok(editor_in(&op.peek()?, op.snapshot()).map(|editor| editor.element().clone()))
     };
     let editor = loop {
+        if let Some(editor) = opened {
+            break editor;
+        }
         let Some((&key, others)) = keys.split_first() else {
             let message = format!("{} opened no editor on F2 or Enter", op.label());
             return Err(Error::new(Code::ReadOnly, message)
                 .with_hint("if it can be edited, open its editor with click, and set that"));
         };
         press_key(op, window, key)?;
-        match op.poll(find_editor)? {
-            Some(editor) => break editor,
-            None => *keys = others,
+        opened = op.poll(find_editor)?;
+        if opened.is_none() {
+            *keys = others;
         }
     };
     let result =
