@@ -12,7 +12,7 @@ xmlns:of="urn:oasis:names:tc:opendocument:xmlns:of:1.2""#;
 
 pub const SENTENCE: &str = "The purple heron sings at dawn.";
 
-fn document(kind: &str, styles: &str, body: &str) -> String {
+pub fn document(kind: &str, styles: &str, body: &str) -> String {
     format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <office:document {NAMESPACES} office:version="1.3" office:mimetype="application/vnd.oasis.opendocument.{kind}">

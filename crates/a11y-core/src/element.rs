@@ -228,6 +228,8 @@ pub struct Element {
     pub formula: String,
     /// How many rows and columns a sheet's cell covers.
     pub merged_size: Option<Size>,
+    /// The row and the column of the merged cell that is known to cover this one.
+    pub merged_into: Option<(usize, usize)>,
     /// What a sheet's cell shows, once it has been probed. A whole sheet shows lines of cells that
     /// are separated by tabs, from A1 on.
     pub shown: Option<String>,
@@ -254,6 +256,7 @@ impl Element {
             hidden_rows: Vec::new(),
             formula: String::new(),
             merged_size: None,
+            merged_into: None,
             shown: None,
             format: None,
             unread: None,

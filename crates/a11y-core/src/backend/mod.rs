@@ -128,6 +128,8 @@ pub struct Details {
     pub selected_cells: Option<Span>,
     /// The shortcut that focuses a field in which a range of a sheet's cells can be entered.
     pub range_shortcut: Option<Chord>,
+    /// The shortcut that gives a sheet the keyboard where a focus request does not.
+    pub focus_shortcut: Option<Chord>,
     /// Roughly how many pixels the element scrolls for one notch of the wheel.
     pub notch: Option<i32>,
 }

@@ -12,6 +12,9 @@ bitflags::bitflags! {
         const WHOLE_FORMULA = 1 << 1;
         /// [`format`](crate::Element::format).
         const FORMAT = 1 << 2;
+        /// [`merged_into`](crate::Element::merged_into). It is asked for by itself and only before a write, as
+        /// the view stays at the cells.
+        const MERGED_INTO = 1 << 3;
     }
 }
 

@@ -162,6 +162,9 @@ fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, namer: &mu
                 push_element(out, tree, part, Style { bounds: false, ..style }, namer);
             }
         }
+        if tree[cell].merged_into.is_some() && !tree[cell].name.is_empty() {
+            out.push_str(" [hidden by a merge]");
+        }
         for word in (tree[cell].states & CELL_STATES).printed() {
             _ = write!(out, " [{word}]");
         }

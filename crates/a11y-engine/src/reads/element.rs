@@ -44,7 +44,7 @@ pub(crate) fn read_element(
     if command.format && search.is_some() {
         return Err(Error::invalid("give either format or search"));
     }
-    let mut facts = CellFacts::all();
+    let mut facts = CellFacts::SHOWN | CellFacts::WHOLE_FORMULA;
     facts.set(CellFacts::FORMAT, command.format);
     let timeout = reader.call.timeout_or(command.timeout, TARGET_TIMEOUT);
     let reader = &reader.allowing(reader.call.time(WAIT_TIMEOUT).max(timeout))?;

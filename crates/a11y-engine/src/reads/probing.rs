@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use a11y_core::backend::CellFacts;
 use a11y_core::outline::{self, Outline};
-use a11y_core::{Code, Error, Fields, NodeId, Result, Traits};
+use a11y_core::{Code, Error, Fields, NodeId, Result, Traits, Tree};
 
 use crate::report::read::{ProbeObstacle, Unprobed};
 use crate::runtime::leases::{Lease, Leases};
@@ -49,6 +49,25 @@ pub(crate) fn begin_probe<'a>(
     }
 }
 
+/// Marks those of `cells` that a merged one among them covers.
+fn mark_covered(tree: &mut Tree, cells: &[NodeId]) {
+    let place = |id: NodeId| Some((id, tree[tree.parent(id)?].position?, tree[id].column?));
+    let placed: Vec<_> = cells.iter().copied().filter_map(place).collect();
+    for &(merged, top, left) in &placed {
+        let Some(size) = tree[merged].merged_size.filter(|size| size.rows * size.columns > 1)
+        else {
+            continue;
+        };
+        for &(id, row, column) in placed.iter().filter(|(id, ..)| *id != merged) {
+            if (top..top + size.rows).contains(&row)
+                && (left..left + size.columns).contains(&column)
+            {
+                tree[id].merged_into = Some((top, left));
+            }
+        }
+    }
+}
+
 /// Probes what the outline of `id` will list, and returns what remains unknown of that.
 pub(crate) fn probe_listed(
     reader: &Reader,
@@ -71,7 +90,8 @@ pub(crate) fn probe_listed(
     loop {
         let outline = Outline::new(&mut snapshot.view, &[id], options, call)?;
         let listed: Vec<_> = outline.elements(snapshot.tree()).map(|(_, id)| id).collect();
-        snapshot.load(call, listed.iter().copied(), Fields::FORMULA)?;
+        snapshot.load(call, listed.iter().copied(), Fields::FORMULA | Fields::MERGED_SIZE)?;
+        mark_covered(&mut snapshot.view.tree, &listed);
         let unknown: Vec<_> =
             listed.into_iter().filter(|&id| needs_probe(&snapshot.tree()[id], facts)).collect();
         let untried: Vec<_> = unknown.iter().copied().filter(|&id| tried.insert(id)).collect();

@@ -196,6 +196,9 @@ impl fmt::Display for Unprobed {
             ProbeObstacle::Dialog => "close the dialog first",
             ProbeObstacle::InUse => "the app is in use, so try again",
             ProbeObstacle::App if self.values > 0 => "use ocr",
+            ProbeObstacle::App if self.shown + self.formats == 0 => {
+                "to get a formula, click its cell, press F2, read the editor and press Escape"
+            }
             ProbeObstacle::App => {
                 "focus the window, end any edit, select one cell and try again, or use ocr"
             }

@@ -38,13 +38,20 @@ pub(crate) fn same_grouped_number(shown: &str, wanted: &str) -> bool {
 }
 
 /// A date in digits. Only the app knows which of the other two numbers is the day.
-struct Date {
+pub(crate) struct Date {
     year: u32,
     others: [u32; 2],
     starts_with_year: bool,
 }
 
 impl Date {
+    /// For a date such as `03/04/2026`, its day and month in the order written, if they could be exchanged.
+    pub(crate) fn uncertain_order(text: &str) -> Option<[u32; 2]> {
+        let Self { others: [first, second], starts_with_year, .. } =
+            Self::parse(text.split_whitespace().next()?)?;
+        (!starts_with_year && first != second && first.max(second) <= 12).then_some([first, second])
+    }
+
     fn parse(text: &str) -> Option<Self> {
         let separator = text.chars().find(|c| "/.-".contains(*c))?;
         let [first, middle, last] = text.split(separator).collect::<Vec<_>>().try_into().ok()?;

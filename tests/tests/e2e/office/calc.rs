@@ -174,6 +174,75 @@ fn a_sheet_reads_as_it_shows_and_a_block_is_one_undo_step() {
     );
 }
 
+/// Writes a workbook whose first sheet has a merged cell in A2:A4 that covers a value, another in
+/// A60:A400, a text that starts with a space, and formulas that refer to the second sheet.
+fn workbook(desk: &TestDesktop) -> String {
+    let text = |text: &str| format!("<table:table-cell><text:p>{text}</text:p></table:table-cell>");
+    let formula = |span: &str, formula: &str| {
+        format!(r#"<table:table-cell {span} table:formula="of:={formula}"/>"#)
+    };
+    let merged = |rows: usize| format!(r#"<table:table-cell table:number-rows-spanned="{rows}"/>"#);
+    let covered = "<table:covered-table-cell><text:p>under</text:p></table:covered-table-cell>";
+    let array = r#"table:number-matrix-columns-spanned="1" table:number-matrix-rows-spanned="3""#;
+    let row = |cells: &[String]| format!("<table:table-row>{}</table:table-row>", cells.concat());
+    let rows = [
+        row(&["Group", "Note", "Sum", "Share"].map(text)),
+        row(&[
+            merged(3),
+            text("<text:s/>lead"),
+            formula("", "SUM([$Data.A1:.A3])"),
+            formula(array, "1/[$Data.A1:.A3]"),
+        ]),
+        row(&[covered.into(), text("Old"), formula("", "SUM([.D2:.D2])+[$Data.A1]")]),
+        r#"<table:table-row table:number-rows-repeated="56"><table:table-cell/></table:table-row>"#
+            .into(),
+        row(&[merged(341)]),
+    ];
+    let data = ["2", "0", "4"].map(|number| row(&[formula("", number)]));
+    let table = |name: &str, rows: &[String]| {
+        format!(
+            r#"<table:table table:name="{name}"><table:table-column table:number-columns-repeated="9"/>{}</table:table>"#,
+            rows.concat()
+        )
+    };
+    let body = table("Main", &rows) + &table("Data", &data);
+    desk.write("book.fods", &office::document("spreadsheet", "", &body))
+}
+
+#[test]
+fn frozen_panes_are_one_sheet_and_a_merge_hides_nothing() {
+    let desk = TestDesktop::start();
+    office::skip_first_run(&desk, &[]);
+    let (mut mcp, file) = (desk.mcp(), workbook(&desk));
+    mcp.open(&file, &[]);
+    mcp.click("cell 'lead'");
+    mcp.menu("View > Freeze Rows and Columns");
+    let set = |mcp: &mut Mcp, range: &str, value: &str| {
+        mcp.call("set", json!({"target": "table", "range": range, "value": value}))
+    };
+    let part = mcp.read("table", "A2:D3");
+    part.has("| 3 | under [hidden by a merge] | Old | 2.5 | #DIV/0! |")
+        .has("C2 \"=SUM($Data.A1:A3)\"")
+        .has("D3 \"{=1/$Data.A1:A3}\"")
+        .lacks("''");
+    set(&mut mcp, "A4", "gone").starts("error unsupported: A4 is merged into A2");
+    set(&mut mcp, "A300", "gone\t1").starts("error unsupported: ");
+    set(&mut mcp, "A1", "Team").starts("verified: ");
+    set(&mut mcp, "B4", "=1+2").starts("verified: ");
+    set(&mut mcp, "F1", "=SUM(Data!A1:A3)/0").starts("verified: ").has("| 1 | #");
+    set(&mut mcp, "AZ200", "far").starts("verified: ");
+    mcp.tree().has("| 1 | Team |").has("| far |");
+    mcp.call("click", json!({"target": "cell 'Team'", "button": "left"})).lacks("error");
+    mcp.call("key", json!({"keys": "Delete"})).starts("changed: ");
+    mcp.click("tab 'Data'");
+    mcp.click("tab 'Main'");
+    mcp.call("scroll", json!({"target": "table", "row": 3})).has("| 1 |  | Note |");
+
+    mcp.menu("File > Save").has("chose");
+    let xml = office::saved_with(&desk, &file, ">far<");
+    assert!(xml.contains("of:=1+2") && !xml.contains(">Team<") && !xml.contains(">gone<"));
+}
+
 #[test]
 fn a_decimal_point_is_one_whatever_the_language() {
     let desk = TestDesktop::start();

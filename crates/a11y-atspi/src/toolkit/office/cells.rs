@@ -13,6 +13,7 @@ use crate::protocol::flags::NativeStates;
 use crate::protocol::key::{Key, address};
 use crate::protocol::reply::{Reply, find_attribute};
 use crate::session::context::{FieldRequest, Session};
+use crate::toolkit::office::panes::table_for;
 
 const CELL_CACHE_TTL: Duration = Duration::from_secs(10);
 
@@ -61,8 +62,11 @@ pub(super) fn cell_objects(
     sheet: &Key,
     positions: impl Iterator<Item = (usize, usize)>,
 ) -> Result<Vec<Option<Key>>> {
-    let cells = session
-        .query_each(positions, |(row, column)| get_cell(sheet, to_i32(row), to_i32(column)))?;
+    let get = |(row, column)| {
+        get_cell(&table_for(session, sheet, (row, column)), to_i32(row), to_i32(column))
+    };
+    let calls: Vec<_> = positions.map(get).collect();
+    let cells = session.query_all(&calls)?;
     Ok(cells.iter().map(Reply::key).collect())
 }
 

@@ -9,21 +9,24 @@ use atspi::{Role as Native, State};
 
 use crate::action::scrollbar::{Bar, Orientation};
 use crate::protocol::call::Call;
-use crate::protocol::constants::{COMPONENT, SELECTION};
+use crate::protocol::constants::{ACCESSIBLE, COMPONENT, SELECTION};
 use crate::protocol::key::Key;
+use crate::protocol::reply::Reply;
 use crate::session::context::Session;
 use crate::toolkit::office::cells::{cell_object, parse_cell_key};
 use crate::toolkit::office::formula_bar::FormulaBar;
+use crate::toolkit::office::panes::tables_of;
 use crate::toolkit::office::parts::{
     ancestor, has_state, lines_of, scroll_bars_of_sheet, shown_under,
 };
 use crate::toolkit::office::selection::{Block, Selection};
-use crate::toolkit::office::view::MAX_FROZEN;
 
 const EDIT_END_TIMEOUT: Duration = Duration::from_secs(1);
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// Beyond the used cells, a scroll bar grows by one view each time it is moved to its end.
 const MAX_VIEWS_PAST_END: usize = 2000;
+/// More rows or columns than a view can have frozen.
+const MAX_FROZEN: usize = 200;
 
 /// Fails if a cell is being edited. It waits briefly first, because Calc takes a moment to process
 /// an Enter that was just pressed.
@@ -41,8 +44,10 @@ fn require_not_editing(session: &mut Session, sheet: &Key) -> Result<()> {
 
 /// The editor that covers a cell while the cell is being edited.
 fn editor(session: &mut Session, sheet: &Key) -> Result<Option<Key>> {
-    let document = ancestor(session, sheet, 1)?.into_iter().collect();
-    let beside = shown_under(session, document, |role| role == Native::DocumentSpreadsheet)?;
+    let tables = tables_of(session, sheet);
+    let parents = session.query_each(&tables, |table| Call::get(table, ACCESSIBLE, "Parent"))?;
+    let documents = parents.iter().filter_map(Reply::key).collect();
+    let beside = shown_under(session, documents, |role| role == Native::DocumentSpreadsheet)?;
     for (key, _, role) in beside {
         if role == Native::Panel && has_state(session, &key, State::MultiLine)? {
             return Ok(Some(key));
@@ -59,12 +64,21 @@ pub(super) fn is_editing(session: &mut Session, sheet: &Key) -> Result<bool> {
 
 /// Focusing a cell neither clears the selection nor scrolls.
 fn make_current(session: &mut Session, sheet: &Key, cell: &Key) -> Result<Delivery> {
+    // Keys would go to a chart or a picture that is selected, which the document has.
+    if let Some(document) = ancestor(session, sheet, 1)? {
+        _ = session.command(Call::on(&document, SELECTION, "ClearSelection"))?;
+    }
     _ = session.command(Call::on(sheet, SELECTION, "ClearSelection"))?;
     session.command(Call::on(cell, COMPONENT, "GrabFocus"))
 }
 
 /// Makes a cell the current one and the only one selected, and scrolls to it.
-fn go_to(session: &mut Session, sheet: &Key, row: usize, column: usize) -> Result<Delivery> {
+pub(super) fn go_to(
+    session: &mut Session,
+    sheet: &Key,
+    row: usize,
+    column: usize,
+) -> Result<Delivery> {
     require_not_editing(session, sheet)?;
     if let Some(bar) = FormulaBar::of(session, sheet)? {
         return bar.name_box.go_to(session, &cell_name(row, column));
@@ -160,7 +174,7 @@ fn write(session: &mut Session, cell: &Element, text: &str) -> Result<Delivery> 
         .map_or(Ok(Delivery::Refused), |number| session.command(Call::set_number(&object, number)))
 }
 
-/// Like [`select`], but fails unless keys will go to exactly that cell.
+/// Like [`select`], but is refused unless keys will go to exactly that cell.
 fn focus(session: &mut Session, cell: &Element) -> Result<Delivery> {
     let Some((sheet, row, column)) = parse_cell_key(&cell.handle.key) else {
         return Ok(Delivery::Refused);
@@ -173,12 +187,7 @@ fn focus(session: &mut Session, cell: &Element) -> Result<Delivery> {
     } else {
         go_to(session, &sheet, row, column)?
     };
-    if !is_current(session, &sheet, row, column)? {
-        let message =
-            format!("Calc did not move to {}, which may be merged", cell_name(row, column));
-        return Err(Error::new(Code::Unsupported, message).with_hint("read the cells around it"));
-    }
-    Ok(delivery)
+    Ok(if is_current(session, &sheet, row, column)? { delivery } else { Delivery::Refused })
 }
 
 /// What the formula bar or the cell's own editor shows, if `cell` is the current one.
@@ -212,7 +221,9 @@ pub(super) fn perform_on_sheet(
             select_cells(session, key, span)
         }
         Action::Focus if element.role == Role::Table => {
-            session.command(Call::on(key, COMPONENT, "GrabFocus"))
+            // The view passes the focus to the pane that has the current cell.
+            let view = ancestor(session, key, 2)?.unwrap_or_default();
+            session.command(Call::on(&view, COMPONENT, "GrabFocus"))
         }
         Action::SetText(text) if element.role == Role::Cell => write(session, element, text),
         Action::Focus => focus(session, element),

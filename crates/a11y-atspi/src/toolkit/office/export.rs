@@ -8,6 +8,7 @@ use a11y_core::Result;
 use a11y_core::backend::{Clipboard, Delivery};
 use a11y_core::range::Span;
 
+use crate::protocol::key::Key;
 use crate::session::context::Session;
 use crate::toolkit::office::selection::{Block, Selection};
 
@@ -44,6 +45,10 @@ impl<'a> Export<'a> {
         let export = Self { selection, clipboard };
         let row = TEST_ROWS.start + RandomState::new().hash_one(()) as usize % TEST_ROWS.len();
         Ok(export.select(session, &Block::of_cell((row, 0)))?.map(|_| export))
+    }
+
+    pub(super) fn sheet(&self) -> &Key {
+        &self.selection.sheet
     }
 
     /// Another app may hold the primary selection and not answer, which is no error of this one.

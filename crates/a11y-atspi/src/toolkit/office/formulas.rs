@@ -17,16 +17,54 @@ use crate::toolkit::office::export::Export;
 use crate::toolkit::office::formula_bar::FormulaBar;
 use crate::toolkit::office::parts::{lines_of, shown_under, window_of};
 use crate::toolkit::office::selection::{Block, in_blocks};
+use crate::toolkit::office::whole_sheet::WholeSheet;
 
 /// The shortcut of View > Show Formulas, whose name depends on the language.
 const SHOW_FORMULAS: &str = ";<Primary>grave";
 const CELLS_PER_EXCHANGE: usize = 50;
 const TOGGLE_TIMEOUT: Duration = Duration::from_secs(1);
 
+/// What an export has in place of the name of a sheet before this one, and of one after it.
+const LOST_NAMES: [&str; 2] = ["''", "#REF!"];
+/// Any of these may stand for something that the export has left behind.
+const LOST_IN_EXPORT: [&str; 4] = ["''.", "''!", "#REF!", "#NAME?"];
+
 /// Stores `text` as the cell's formula if it starts as that is known to.
-pub(super) fn complete(cell: &mut Element, text: &str) {
+fn complete(cell: &mut Element, text: &str) {
     if cell.formula.strip_suffix('…').is_some_and(|start| text.starts_with(start)) {
         cell.formula = text.to_owned();
+    }
+}
+
+/// The length of the sheet's name that `reference` starts with.
+fn name_length(reference: &str) -> Option<usize> {
+    let mut is_quoted = false;
+    reference.find(|c| {
+        is_quoted ^= c == '\'';
+        !is_quoted && matches!(c, '.' | '!')
+    })
+}
+
+/// Continues `start` from an exported formula, as far as that has lost nothing.
+fn continued(start: &str, mut exported: &str) -> Option<String> {
+    let mut known = start;
+    while let Some(next) = known.chars().next() {
+        let after_name = |lost| exported.strip_prefix(lost).filter(|rest| rest.starts_with(['.', '!']) && !known.starts_with(lost));
+        (known, exported) = match LOST_NAMES.into_iter().find_map(after_name) {
+            Some(rest) => (&known[name_length(known)?..], rest),
+            None => (&known[next.len_utf8()..], exported.strip_prefix(next)?),
+        };
+    }
+    Some(match LOST_IN_EXPORT.iter().filter_map(|lost| exported.find(lost)).min() {
+        Some(end) => format!("{start}{}…", &exported[..end]),
+        None => format!("{start}{exported}"),
+    })
+}
+
+pub(super) fn complete_from_export(cell: &mut Element, text: &str) {
+    if let Some(formula) = cell.formula.strip_suffix('…').and_then(|start| continued(start, text))
+    {
+        cell.formula = formula;
     }
 }
 
@@ -98,13 +136,14 @@ fn find_toggle(session: &mut Session, sheet: &Key) -> Result<Option<Key>> {
 /// Returns whether what is exported of `cell` has changed. The entry's command
 /// runs a moment after its action.
 fn toggle_view(session: &mut Session, export: &Export, toggle: &Key, cell: &Block) -> Result<bool> {
-    let before = export.texts(session, cell)?;
+    let read = |session: &mut Session| WholeSheet::default().texts_of_any(session, export, cell);
+    let before = read(session)?;
     if do_action(session, toggle, &["click"])? == Delivery::Refused {
         return Ok(false);
     }
     let until = session.deadline.within(TOGGLE_TIMEOUT);
     while !until.is_expired() {
-        if export.texts(session, cell)? != before {
+        if read(session)? != before {
             return Ok(true);
         }
     }
@@ -112,17 +151,19 @@ fn toggle_view(session: &mut Session, export: &Export, toggle: &Key, cell: &Bloc
 }
 
 fn read_exported(session: &mut Session, export: &Export, cells: &mut [&mut Element]) -> Result<()> {
+    let mut whole = WholeSheet::default();
     for (block, cells) in in_blocks(cells) {
-        let texts = export.texts(session, &block)?;
+        let texts = whole.texts_of_any(session, export, &block)?;
         for cell in cells {
             let (row, column) = position_of(cell);
             match &texts {
-                Some(texts) => {
-                    complete(cell, &texts[row - block.rows.start][column - block.columns.start])
-                }
+                Some(texts) => complete_from_export(
+                    cell,
+                    &texts[row - block.rows.start][column - block.columns.start],
+                ),
                 None => {
                     let alone = export.texts(session, &Block::of_cell((row, column)))?;
-                    alone.iter().for_each(|texts| complete(cell, &texts[0][0]));
+                    alone.iter().for_each(|texts| complete_from_export(cell, &texts[0][0]));
                 }
             }
         }
@@ -135,10 +176,9 @@ fn read_exported(session: &mut Session, export: &Export, cells: &mut [&mut Eleme
 pub(super) fn read_from_view(
     session: &mut Session,
     export: &Export,
-    sheet: &Key,
     cells: &mut [&mut Element],
 ) -> Result<()> {
-    let (Some(first), Some(toggle)) = (cells.first(), find_toggle(session, sheet)?) else {
+    let (Some(first), Some(toggle)) = (cells.first(), find_toggle(session, export.sheet())?) else {
         return Ok(());
     };
     let (first, started) = (Block::of_cell(position_of(first)), Instant::now());
@@ -151,4 +191,23 @@ pub(super) fn read_from_view(
         toggle_view(session, export, &toggle, &first)
     })?;
     read
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sheet_name_that_the_export_lacks_is_restored_or_ends_the_formula() {
+        for (start, exported, formula) in [
+            ("=SUM(A1", "=SUM(A1:A9)", Some("=SUM(A1:A9)")),
+            ("=SUM($Orders.D3", "=SUM($''.D3:D9)", Some("=SUM($Orders.D3:D9)")),
+("=SUM($Next.D3", "=SUM($#REF!.D3:D9)", Some("=SUM($Next.D3:D9)")),
+            ("=$'v1.2'.A1+SUM(Q!D3", "=$''.A1+SUM(''!D3:D9)", Some("=$'v1.2'.A1+SUM(Q!D3:D9)")),
+            ("=SUM(A1", "=SUM(A1:A9)+$''.B2", Some("=SUM(A1:A9)+$…")),
+            ("=SUM(A1", "12", None),
+        ] {
+            assert_eq!(continued(start, exported).as_deref(), formula);
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! The visibility and position of LibreOffice's own objects.
 
 use a11y_core::{Point, Rect, Result, Role, States};
-use atspi::Role as Native;
+use atspi::{Role as Native, State};
 
 use crate::protocol::call::{Arguments, Call, get_attributes};
 use crate::protocol::constants::{COMPONENT, WINDOW};
@@ -18,6 +18,11 @@ pub(super) fn mark_level(walk: &mut Walk, level: &[usize]) -> Result<()> {
         // A document lists only what is in view, whatever states its paragraphs report.
         if walk.ancestors(index).any(|ancestor| ancestor.element.role == Role::Document) {
             walk.nodes[index].element.states -= States::OFFSCREEN;
+        } else if walk.nodes[index].native_role() == Native::DocumentSpreadsheet
+            && walk.nodes[index].has(State::Visible)
+        {
+            // A pane that another sheet did not have goes on saying that it is not showing.
+            walk.nodes[index].element.states -= States::OFFSCREEN | States::HIDDEN;
         } else {
             widgets.push(index);
         }

@@ -122,6 +122,9 @@ impl Quirks for Office {
             if let Selected::Block(block) = Selection::of(session, key)?.read(session)? {
                 details.selected_cells = Some(block.span());
             }
+            // It takes the focus back from a widget that has gone, which no request does.
+            details.focus_shortcut =
+                Some(Chord { modifiers: vec![Modifier::Ctrl], key: Key::Function(6) });
             // It focuses the name box.
             let modifiers = vec![Modifier::Ctrl, Modifier::Shift];
             details.range_shortcut = Some(Chord { modifiers, key: Key::Function(5) });

@@ -16,6 +16,7 @@ use crate::toolkit::office::cells::{
     CellCache, Position, query_cells, size_of, states_of, with_formulas,
 };
 use crate::toolkit::office::formula_bar;
+use crate::toolkit::office::panes::tables_beside;
 use crate::toolkit::office::view::SheetView;
 
 const MAX_CELLS: usize = 20_000;
@@ -88,6 +89,10 @@ fn may_be_number(text: &str) -> bool {
 /// Adds the rows in view and the requested rows, omitting empty ones at the edges. A hidden row is
 /// added only on request.
 pub(super) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
+    if tables_beside(walk, index).iter().skip(1).any(|&table| table == index) {
+        walk.nodes[index].dropped = true;
+        return Ok(());
+    }
     let handle = walk.nodes[index].element.handle.clone();
     let size = size_of(walk.session, &handle.key)?;
     let mut view = SheetView::read(walk, index, size)?;
@@ -106,21 +111,28 @@ pub(super) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
         columns = items.columns.clone().unwrap_or(0..used.unwrap_or(size).columns.min(MAX_COLUMNS));
     }
     let columns = columns.start..columns.end.min(size.columns).min(columns.start + 4 * MAX_COLUMNS);
+    let left = view.left_columns().filter(|_| exclusive.is_none());
+    let columns: Vec<_> = left.chain(columns).collect();
     let max_rows = MAX_CELLS / columns.len().max(1);
     let requested_rows = requested.iter().flat_map(|items| items.rows.clone().take(max_rows));
     let requested_rows: BTreeSet<_> = requested_rows.filter(|&row| row < size.rows).collect();
     let mut rows = requested_rows.clone();
     rows.extend(view.shown_rows.iter().filter(|row| near_rows.contains(row)));
+    rows.extend(view.shown_top_rows().filter(|_| exclusive.is_none()));
     rows.extend(view.rows.end..near_rows.end);
     if walk.options.hidden {
         rows.extend(near_rows.clone().take(max_rows));
     }
     view.load_rows(walk.session, rows.iter().copied())?;
-    let column_states = view.column_states(walk.session, columns.clone())?;
+    let column_states = view.column_states(walk.session, columns.iter().copied())?;
 
     let positions: Vec<_> =
-        rows.iter().flat_map(|&row| columns.clone().map(move |column| (row, column))).collect();
-    let mut cells = read_cells(walk.session, &handle.key, &positions, used)?;
+        rows.iter().flat_map(|&row| columns.iter().map(move |&column| (row, column))).collect();
+    let is_given = exclusive.is_some_and(|items| items.columns.is_some());
+    // A read of the sheet alone has the used range from before, which a write may have gone past.
+    let is_used_stale = is_given && walk.parent(index).is_none();
+    let mut cells =
+        read_cells(walk.session, &handle.key, &positions, used.filter(|_| !is_used_stale))?;
     if exclusive.is_some() && !walk.nodes[index].has(State::Editable) {
         for (cell, states) in
             cells.iter_mut().zip(states_of(walk.session, &handle.key, positions.into_iter())?)
@@ -133,17 +145,16 @@ pub(super) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
     let end = filled.fold((0, 0), |end, Cell { position: (row, column), .. }| {
         (end.0.max(row + 1), end.1.max(column + 1))
     });
-    if used
-        .is_some_and(|used| rows.iter().copied().eq(0..used.rows) && columns == (0..used.columns))
-        && exclusive.is_none()
+    if used.is_some_and(|used| {
+        rows.iter().copied().eq(0..used.rows) && columns.iter().copied().eq(0..used.columns)
+    }) && exclusive.is_none()
     {
         used = Some(Size { rows: end.0, columns: end.1 });
     }
-    let is_given = exclusive.is_some_and(|items| items.columns.is_some());
     let width = if is_given {
         columns.len()
     } else {
-        end.1.saturating_sub(columns.start).max(1).min(columns.len())
+        columns.partition_point(|&column| column < end.1).max(1).min(columns.len())
     };
 
     let element = &mut walk.nodes[index].element;
@@ -151,14 +162,18 @@ pub(super) fn expand(walk: &mut Walk, index: usize) -> Result<()> {
     element.used = used;
     element.hidden_rows = view.hidden_rows();
     element.traits |= Traits::SHEET;
-    let is_past = |end: usize| columns.start > 0 || end > columns.end;
+    let is_past = |end: usize| !columns.iter().copied().eq(0..end.max(columns.len()));
     element.unread = (exclusive.is_none() && used.is_none_or(|used| is_past(used.columns)))
         .then_some(Unread::OutOfView);
     let is_listed =
         |row: &&[Cell]| row[0].position.0 < end.0 || requested_rows.contains(&row[0].position.0);
     let rows: Vec<_> = cells.chunks(columns.len().max(1)).filter(is_listed).collect();
     if !rows.is_empty() {
-        add_header(walk, index, columns.zip(column_states.iter().copied()).take(width));
+        add_header(
+            walk,
+            index,
+            columns.iter().copied().zip(column_states.iter().copied()).take(width),
+        );
     }
     for row in rows {
         add_cells(walk, index, &row[..width], view.row_states(row[0].position.0), &column_states);

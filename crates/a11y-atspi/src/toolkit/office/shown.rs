@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use a11y_core::backend::{CellFacts, Probe};
 use a11y_core::range::parse_cell;
-use a11y_core::{Element, Result, Role, Size, States, Traits};
+use a11y_core::{Element, Result, Role, States, Traits};
 use atspi::State;
 
 use crate::protocol::call::Call;
@@ -18,12 +18,10 @@ use crate::toolkit::office::export::Export;
 use crate::toolkit::office::format::add_formats;
 use crate::toolkit::office::formula_bar::FormulaBar;
 use crate::toolkit::office::formulas;
+use crate::toolkit::office::merges::mark_covered;
 use crate::toolkit::office::parts::has_state;
 use crate::toolkit::office::selection::{Block, Selection, in_blocks};
-use crate::toolkit::office::sheet::{Cell, read_cells};
-
-/// How many empty rows and columns may come before a sheet's data.
-const MAX_MARGIN: Size = Size { rows: 30, columns: 12 };
+use crate::toolkit::office::whole_sheet::{WholeSheet, read_whole_sheet};
 
 fn cells_where<'a>(
     elements: &'a mut [&mut Element],
@@ -47,8 +45,17 @@ fn read_shown(
             || (wants_format && !cell.name.is_empty())
     });
     let until = session.deadline.within(session.deadline.remaining() / 2);
+    let mut whole = WholeSheet::default();
     for (block, cells) in in_blocks(&mut cells).into_iter().take_while(|_| !until.is_expired()) {
-        let Some(texts) = export.texts(session, &block)? else { continue };
+        // Only a block's own export has formats.
+        let own = if wants_format { export.texts(session, &block)? } else { None };
+        let has_formats = own.is_some();
+        let texts = match own {
+            None if wants_format => whole.texts(session, export, &block)?,
+            None => whole.texts_of_any(session, export, &block)?,
+            own => own,
+        };
+        let Some(texts) = texts else { continue };
         for cell in cells.iter_mut().filter(|cell| is_unknown(cell)) {
             let (row, column) = position_of(cell);
             let text = &texts[row - block.rows.start][column - block.columns.start];
@@ -56,38 +63,15 @@ fn read_shown(
             let is_same = text.split_whitespace().eq(cell.name.split_whitespace());
             cell.shown = Some(if is_same { cell.name.clone() } else { text.trim().to_owned() });
             // The sheet may be showing formulas anyway.
-            formulas::complete(cell, text);
+            formulas::complete_from_export(cell, text);
         }
-        if wants_format && let Some(html) = export.html(session)? {
+        if has_formats && let Some(html) = export.html(session)? {
             let is_exported =
                 |cell: &Element| !cell.is(States::HIDDEN) && !cell.shown_name().trim().is_empty();
             add_formats(session, &mut cells_where(cells, is_exported), &html)?;
         }
     }
     Ok(())
-}
-
-/// Calc leaves out the empty rows and columns before the data, so this finds the first cell that is
-/// not empty, and puts them back.
-fn read_whole_sheet(session: &mut Session, export: &Export, sheet: &Key) -> Result<Option<String>> {
-    let Some(text) = export.whole_text(session)? else { return Ok(None) };
-    let first_filled = text.lines().enumerate().find_map(|(line, fields)| {
-        let (field, shown) = fields.split('\t').enumerate().find(|(_, shown)| !shown.is_empty())?;
-        Some((line, field, shown))
-    });
-    let Some((line, field, shown)) = first_filled else { return Ok(Some(text)) };
-    for above in 0..MAX_MARGIN.rows {
-        let positions: Vec<_> =
-            (0..MAX_MARGIN.columns).map(|left| (line + above, field + left)).collect();
-        let cells = read_cells(session, sheet, &positions, None)?;
-        let Some(left) = cells.iter().position(Cell::is_filled) else { continue };
-        let is_first = export
-            .texts(session, &Block::of_cell(positions[left]))?
-            .is_some_and(|texts| texts[0][0] == shown);
-        let lines = text.lines().map(|line| "\t".repeat(left) + line + "\n");
-        return Ok(is_first.then(|| "\n".repeat(above) + &lines.collect::<String>()));
-    }
-    Ok(None)
 }
 
 /// `bar` is the formula bar, if it has named the current cell, so that this can be restored.
@@ -101,7 +85,7 @@ fn read_all(
     let export = Export::open(session, selection, probe.clipboard)?;
     if let Some(export) = &export {
         for sheet in elements.iter_mut().filter(|element| element.role == Role::Table) {
-            sheet.shown = read_whole_sheet(session, export, &selection.sheet)?;
+            sheet.shown = read_whole_sheet(session, export)?;
         }
         read_shown(session, export, elements, probe.facts)?;
     }
@@ -112,9 +96,7 @@ fn read_all(
             selection.clear(session)?;
             formulas::read_from_bar(session, bar, &mut cut)
         }
-        (None, Some(export)) => {
-            formulas::read_from_view(session, &export, &selection.sheet, &mut cut)
-        }
+        (None, Some(export)) => formulas::read_from_view(session, &export, &mut cut),
         (None, None) => Ok(()),
     }
 }
@@ -126,6 +108,9 @@ pub(super) fn probe_sheet(
     elements: &mut [&mut Element],
     probe: Probe,
 ) -> Result<()> {
+    if probe.facts == CellFacts::MERGED_INTO {
+        return mark_covered(session, sheet, elements);
+    }
     if is_editing(session, sheet)? {
         return Ok(());
     }

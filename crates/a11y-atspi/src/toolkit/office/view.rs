@@ -3,31 +3,31 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use a11y_core::{Element, Result, Size, States};
-use atspi::{Role as Native, State};
+use a11y_core::{Result, Size, States};
+use atspi::State;
 
 use crate::action::scrollbar::{Bar, Orientation};
-use crate::protocol::call::Call;
-use crate::protocol::constants::COMPONENT;
 use crate::protocol::flags::NativeStates;
 use crate::protocol::key::Key;
 use crate::read::grid::MAX_COLUMNS;
 use crate::session::context::{Session, Walk};
-use crate::toolkit::office::cells::{Position, positions_of, states_of};
+use crate::toolkit::office::cells::states_of;
+use crate::toolkit::office::panes::{Panes, cells_at};
 use crate::toolkit::office::parts::{self, ScrollBar};
 
 /// A view that spans more rows than this has most of them hidden, as by a filter.
 const MAX_IN_VIEW: usize = 150;
-/// More rows or columns than a view can have frozen.
-pub(super) const MAX_FROZEN: usize = 200;
 /// The distance in pixels between the points at which such a view is sampled.
 const SAMPLE_STEP: usize = 8;
 
 pub(super) struct SheetView {
     sheet: Key,
-    /// From the first row in view to the last, with the hidden ones between.
+    /// From the first row in the main pane to the last, with the hidden ones between.
     pub(super) rows: Range<usize>,
     pub(super) columns: Range<usize>,
+    /// The rows and the columns in view in the other panes.
+    top_rows: Range<usize>,
+    left_columns: Range<usize>,
     /// The rows in `rows` that are not hidden.
     pub(super) shown_rows: BTreeSet<usize>,
     /// The states of the rows that have been asked about.
@@ -37,38 +37,21 @@ pub(super) struct SheetView {
     knows_hidden: bool,
 }
 
-fn cells_at(
-    session: &mut Session,
-    sheet: &Element,
-    points: impl IntoIterator<Item = (i32, i32)>,
-) -> Result<Vec<Position>> {
-    let quirks = session.quirks;
-    let hits = session.query_each(points, |(x, y)| {
-        Call::on(&sheet.handle.key, COMPONENT, "GetAccessibleAtPoint")
-            .with(quirks.point(sheet, x, y))
-    })?;
-    positions_of(session, &hits)
-}
-
 impl SheetView {
     pub(super) fn read(walk: &mut Walk, index: usize, size: Size) -> Result<Self> {
-        walk.measure([index])?;
-        let (sheet, session) = (&walk.nodes[index].element, &mut *walk.session);
-        let corners = sheet
-            .bounds
-            .into_iter()
-            .flat_map(|b| [(b.x + 2, b.y + 2), (b.right() - 2, b.bottom() - 2)]);
-        let corners = cells_at(session, sheet, corners)?;
-        let [first, last] =
-            [corners.first(), corners.last()].map(|corner| corner.copied().unwrap_or_default());
+        let panes = Panes::read(walk, index)?;
+        let (main, session) = (panes.main(), &mut *walk.session);
+        let (sheet, left) = (&main.table, main.columns.start);
         let mut view = Self {
-            sheet: sheet.handle.key.clone(),
+            sheet: walk.nodes[index].element.handle.key.clone(),
             // While a formula is being typed, the sheet shrinks to the range that it refers to.
-            rows: first.0..(last.0 + 1).min(size.rows),
-            columns: first.1..(last.1 + 1).min(first.1 + MAX_COLUMNS).min(size.columns),
+            rows: main.rows.start..main.rows.end.max(1).min(size.rows),
+            columns: left..main.columns.end.max(1).min(left + MAX_COLUMNS).min(size.columns),
+            top_rows: panes.top_rows(),
+            left_columns: panes.left_columns(),
             shown_rows: BTreeSet::new(),
             row_states: BTreeMap::new(),
-            knows_hidden: !corners.is_empty(),
+            knows_hidden: !main.rows.is_empty(),
         };
         let mut candidates: BTreeSet<_> = match sheet.bounds {
             Some(bounds) if view.rows.len() > MAX_IN_VIEW => {
@@ -88,7 +71,26 @@ impl SheetView {
                 .filter(|row| view.rows.contains(row) && !view.row_states.contains_key(row))
                 .collect();
         }
+        view.load_rows(session, view.top_rows.clone().take(MAX_IN_VIEW))?;
+        // A filter may hide the rows just below a frozen header.
+        let below =
+            if view.top_rows.is_empty() { 0..0 } else { view.top_rows.end..view.rows.start };
+        view.load_rows(session, below.clone().take(1))?;
+        if view.row_states(view.top_rows.end).contains(States::HIDDEN) {
+            view.load_rows(session, below.take(MAX_IN_VIEW))?;
+        }
         Ok(view)
+    }
+
+    /// The rows above the main pane that are not hidden.
+    pub(super) fn shown_top_rows(&self) -> impl Iterator<Item = usize> {
+        let rows = self.top_rows.clone().take(MAX_IN_VIEW);
+        rows.filter(|&row| !self.row_states(row).contains(States::HIDDEN))
+    }
+
+    /// The columns in view before the main pane's.
+    pub(super) fn left_columns(&self) -> impl Iterator<Item = usize> {
+        self.left_columns.clone().filter(|column| *column < self.columns.start).take(MAX_COLUMNS)
     }
 
     fn states(&self, native: NativeStates) -> States {
@@ -121,17 +123,22 @@ impl SheetView {
     pub(super) fn column_states(
         &self,
         session: &mut Session,
-        columns: Range<usize>,
+        columns: impl Iterator<Item = usize>,
     ) -> Result<Vec<States>> {
         let cells =
             states_of(session, &self.sheet, columns.map(|column| (self.rows.start, column)))?;
         Ok(cells.into_iter().map(|native| self.states(native)).collect())
     }
 
-    /// The runs of hidden rows between those in view.
+    /// The runs of hidden rows among those in view.
     pub(super) fn hidden_rows(&self) -> Vec<Range<usize>> {
+        let above = self.row_states.range(..self.rows.start).filter(|_| !self.top_rows.is_empty());
+        let above = above.filter(|(_, states)| states.contains(States::HIDDEN));
+        let above: Vec<_> = above.map(|(&row, _)| row).collect();
+        let runs = above.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len());
         let neighbours = self.shown_rows.iter().zip(self.shown_rows.iter().skip(1));
-        neighbours.map(|(above, below)| above + 1..*below).filter(|gap| !gap.is_empty()).collect()
+        let gaps = neighbours.map(|(above, below)| above + 1..*below).filter(|gap| !gap.is_empty());
+        runs.chain(gaps).collect()
     }
 
     /// An upper bound of the used range.
@@ -174,13 +181,9 @@ fn estimate_used_range(
     down: (usize, usize),
     across: (usize, usize),
 ) -> Result<Option<Size>> {
-    let Some(pane) = walk.ancestors(index).nth(1) else {
+    if walk.ancestors(index).nth(1).is_none() {
         return Ok(walk.nodes[index].element.used);
-    };
-    let beside = pane.children.iter().map(|&part| &walk.nodes[part]);
-    let beside: Vec<_> = beside.filter(|part| !part.element.is(States::HIDDEN)).collect();
-    let is_split =
-        beside.iter().filter(|part| part.native_role() == Native::DocumentSpreadsheet).count() > 1;
+    }
     let bars = parts::scroll_bars_of_sheet(walk.session, &walk.nodes[index].key().clone())?;
     let mut rows = None;
     let mut columns = None;
@@ -193,11 +196,7 @@ fn estimate_used_range(
         let max = Bar::read(walk.session, key, orientation)?
             .map(|bar| bar.max as usize + first.saturating_sub(bar.value as usize));
         *end = max
-            .map(|max| match max {
-                _ if is_split => max + MAX_FROZEN,
-                _ if is_libreoffice_bar => (max + 1).saturating_sub(shown),
-                _ => max,
-            })
+            .map(|max| if is_libreoffice_bar { (max + 1).saturating_sub(shown) } else { max })
             .max(*end);
     }
     Ok(rows.zip(columns).map(|(rows, columns)| Size { rows, columns }))

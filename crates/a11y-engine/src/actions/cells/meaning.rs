@@ -127,18 +127,6 @@ pub(crate) fn meanings(text: &str) -> Vec<f64> {
         .collect()
 }
 
-/// For a date such as `03/04/2026`, its day and month in the order written, if they could be exchanged.
-pub(crate) fn uncertain_order(text: &str) -> Option<(u32, u32)> {
-    let parts: Vec<_> =
-        text.split_whitespace().next()?.split(['/', '.', '-']).map(integer).collect();
-    match parts[..] {
-        [Some(first @ 1..=12), Some(second @ 1..=12), Some(_)] if first != second => {
-            Some((first, second))
-        }
-        _ => None,
-    }
-}
-
 pub(crate) fn means(text: &str, stored: f64) -> bool {
     meanings(text).into_iter().any(|meant| (meant - stored).abs() <= meant.abs() * 1e-15)
 }

@@ -9,7 +9,7 @@ use a11y_core::text::{pluralize, quote_short};
 use a11y_core::{Code, Element, Error, Fields, Result, Traits, View};
 
 use crate::actions::cells::block::CellValue;
-use crate::actions::cells::meaning::{meanings, uncertain_order};
+use crate::actions::cells::meaning::meanings;
 use crate::input::foreground::{Raise, bring_forward};
 use crate::input::keys::press_key;
 use crate::input::ladder::send_native;
@@ -23,6 +23,7 @@ use crate::snapshot::probe::probe_where_needed;
 use crate::snapshot::reader::Reader;
 use crate::snapshot::rows::read_span;
 use crate::verify::postcondition::Postcondition;
+use crate::verify::same_value::Date;
 
 const MAX_LISTED_MISMATCHES: usize = 10;
 
@@ -81,12 +82,14 @@ fn row_lines(call: &Call, view: &mut View, span: &Span) -> Result<Vec<String>> {
 fn swapped_dates(call: &Call, view: &mut View, values: &[CellValue]) -> Result<Vec<String>> {
     let dates: Vec<_> = values
         .iter()
-        .filter_map(|value| Some((value, uncertain_order(value.text)?, value.find(&view.tree, 0)?)))
+        .filter_map(|value| {
+            Some((value, Date::uncertain_order(value.text)?, value.find(&view.tree, 0)?))
+        })
         .collect();
     probe_where_needed(call, &mut view.tree, dates.iter().map(|date| date.2), CellFacts::SHOWN)?;
-    let swapped = dates.into_iter().filter_map(|(value, (first, second), id)| {
+    let swapped = dates.into_iter().filter_map(|(value, [first, second], id)| {
         let shown = view.tree[id].shown_name();
-        (uncertain_order(shown) == Some((second, first))).then(|| {
+        (Date::uncertain_order(shown) == Some([second, first])).then(|| {
             format!(
                 "{}: day and month show swapped, as {}; give the date as YYYY-MM-DD",
                 value.name(),

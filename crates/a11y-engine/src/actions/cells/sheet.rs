@@ -2,8 +2,8 @@
 
 use a11y_core::backend::{Action, CellFacts, NativeId};
 use a11y_core::keys::{Key, Modifier};
-use a11y_core::range::Span;
-use a11y_core::{Code, Element, Error, Fields, NodeId, Result, States, Tree};
+use a11y_core::range::{Span, cell_name};
+use a11y_core::{Code, Element, Error, NodeId, Result, States, Tree};
 
 use crate::actions::cells::block::CellValue;
 use crate::actions::cells::read_back::read_cells;
@@ -15,7 +15,7 @@ use crate::input::operation::Operation;
 use crate::input::paste::paste_watching;
 use crate::policy::intent::Intent;
 use crate::report::note::Note;
-use crate::snapshot::probe::probe_where_needed;
+use crate::snapshot::probe::{probe, probe_where_needed};
 use crate::snapshot::reader::Reader;
 
 /// A cell that is formatted as text tells nothing about the language, so a few are tried.
@@ -29,7 +29,6 @@ pub(crate) fn check_sheet_cells(
     values: &[CellValue],
     cells: &[NodeId],
 ) -> Result<()> {
-    sheet.load(cells.iter().copied(), Fields::MERGED_SIZE, op.call())?;
     let placed = || values.iter().zip(cells).map(|(value, &id)| (value, &sheet[id]));
     for (value, cell) in placed() {
         if cell.is(States::READONLY) {
@@ -40,32 +39,57 @@ pub(crate) fn check_sheet_cells(
             return Err(Error::new(Code::ReadOnly, message)
                 .with_hint("select all of the array, and press Delete first"));
         }
-        let Some(size) = cell.merged_size.filter(|size| size.rows * size.columns > 1) else {
-            continue;
-        };
-        let is_covered = |other: &&CellValue| {
-            (value.row..value.row + size.rows).contains(&other.row)
-                && (value.column..value.column + size.columns).contains(&other.column)
-                && (other.row, other.column) != (value.row, value.column)
-        };
-        if let Some(covered) = values.iter().filter(is_covered).find(|other| !other.text.is_empty())
-        {
-            let message = format!(
-                "{} is merged into {}, so its value would not show",
-                covered.name(),
-                value.name()
-            );
-            return Err(Error::new(Code::Unsupported, message)
-                .with_hint("leave it empty, or unmerge the cells"));
-        }
     }
     let hidden: Vec<_> = placed().filter(|(_, cell)| cell.is(States::HIDDEN)).collect();
-    let Some((first, _)) = hidden.first() else { return Ok(()) };
-    op.enforce(Intent::WriteHiddenCells {
-        sheet: op.node(),
-        first: &first.name(),
-        count: hidden.len(),
-    })
+    if let Some((first, _)) = hidden.first() {
+        op.enforce(Intent::WriteHiddenCells {
+            sheet: op.node(),
+            first: &first.name(),
+            count: hidden.len(),
+        })?;
+    }
+    require_uncovered(op, sheet, values, cells)
+}
+
+fn require_uncovered(
+    op: &Operation,
+    sheet: &mut Tree,
+    values: &[CellValue],
+    cells: &[NodeId],
+) -> Result<()> {
+    let filled =
+        values.iter().zip(cells.iter().copied()).filter(|(value, _)| !value.text.is_empty());
+    // A dry run may not scroll.
+    let tested = filled
+        .clone()
+        .map(|(_, id)| id)
+        .filter(|&id| !(op.settings().dry_run && sheet[id].is(States::OFFSCREEN)));
+    let tested: Vec<_> = tested.collect();
+    probe(op.call(), sheet, &tested, CellFacts::MERGED_INTO)?;
+    let covered = filled.into_iter().find_map(|(value, id)| Some((value, sheet[id].merged_into?)));
+    let Some((value, (row, column))) = covered else { return Ok(()) };
+    let message = format!(
+        "{} is merged into {}, so its value would not show",
+        value.name(),
+        cell_name(row, column)
+    );
+    Err(Error::new(Code::Unsupported, message).with_hint("leave it empty, or unmerge the cells"))
+}
+
+/// Makes `cell` the current one, with the keyboard.
+pub(crate) fn go_to_cell(op: &mut Operation, window: NativeId, cell: &Element) -> Result<()> {
+    let focus = |op: &mut Operation| send_native(op, cell, &Action::Focus);
+    if focus(op)? {
+        return Ok(());
+    }
+    if let Some(shortcut) = op.details(&op.element().clone())?.focus_shortcut {
+        press_key(op, window, shortcut)?;
+        if op.poll_until(focus)? {
+            return Ok(());
+        }
+    }
+    Err(Error::new(Code::Unsupported, "the app would not go to the cell")
+        .with_hint("click the sheet with a button, and try again"))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -179,12 +203,7 @@ pub(crate) fn paste_block(
         }
     };
     let corner = values[0].find(before, 0).ok_or_else(|| op.stale_error())?;
-    if !send_native(op, &before[corner], &Action::Focus)? {
-        let message = format!("the app would not go to {}", values[0].name());
-        return Err(
-            Error::new(Code::Unsupported, message).with_hint("click the cell, and try again")
-        );
-    }
+    go_to_cell(op, window, &before[corner])?;
     // A formula that is cut short may be the wanted one already.
     let will_change = |value: &&CellValue| {
         is(value, |value, tree, id| !value.is_shown_by(tree, id) && !tree[id].has_cut_formula())

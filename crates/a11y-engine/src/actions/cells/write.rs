@@ -9,6 +9,7 @@ use a11y_core::{Code, Element, Error, Result, States, Traits};
 use crate::actions::cells::block::CellValue;
 use crate::actions::cells::control::choose_in_cell_menu;
 use crate::actions::cells::editor::write_in_editor;
+use crate::actions::cells::sheet::go_to_cell;
 use crate::input::foreground::{Raise, bring_forward};
 use crate::input::keys::{press_chords, press_key, with_modifier};
 use crate::input::ladder::{deliver_to, doubt_without_real_input, send_native};
@@ -41,17 +42,11 @@ pub(crate) fn write_cell(op: &mut Operation, cell: &Element, value: CellValue) -
 /// corrects its last word unless that is selected.
 fn paste_into_sheet(op: &mut Operation, cell: &Element, value: CellValue) -> Result<()> {
     let window = bring_forward(op, Raise::IfUnfocused)?;
-    if !send_native(op, cell, &Action::Focus)? {
-        return Err(Error::new(Code::Unsupported, "the app would not go to it")
-            .with_hint("click the cell, and type"));
-    }
+    go_to_cell(op, window, cell)?;
     if value.text.is_empty() {
         return press_key(op, window, Key::Delete);
     }
-    // The first keys that go to another frozen pane may get lost, as they move the focus there.
-    if !paste_into_editor(op, window, cell, value.text)?
-        && !paste_into_editor(op, window, cell, value.text)?
-    {
+    if !paste_into_editor(op, window, cell, value.text)? {
         return Err(
             Error::new(Code::Mismatch, "the app did not take the text").with_hint("read the cell")
         );
@@ -72,9 +67,11 @@ fn paste_into_editor(
     cell: &Element,
     text: &str,
 ) -> Result<bool> {
-    // A space opens the editor empty, and F2 gives it the cursor keys. Shortcuts take effect late, so the
-    // paste is waited for and no other shortcut follows it.
-    let open_editor = [Key::Char(' '), Key::Backspace, Key::Function(2)].map(Chord::from);
+    // A space opens the editor empty, and F2 gives it the cursor keys. If the app completes the space from
+    // another cell, the first Backspace removes only that. Shortcuts take effect late, so the paste is
+    // waited for and no other shortcut follows it.
+    let open_editor =
+        [Key::Char(' '), Key::Backspace, Key::Backspace, Key::Function(2)].map(Chord::from);
     press_chords(op, window, &open_editor, Duration::ZERO)?;
     let read_entry = |reader: &Reader| {
         Ok(reader
