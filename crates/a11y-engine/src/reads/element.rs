@@ -19,7 +19,7 @@ use crate::snapshot::listing::list_outline;
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::read::{Breadth, take_snapshot};
 use crate::snapshot::reader::Reader;
-use crate::snapshot::rows::rows_not_numbered;
+use crate::snapshot::rows::{lacks_row_numbers, rows_not_numbered};
 use crate::snapshot::survey::DesktopState;
 use crate::timing::{TARGET_TIMEOUT, WAIT_TIMEOUT};
 
@@ -153,6 +153,7 @@ fn check_span(reader: &Reader, node: Node, span: &Span) -> Result<()> {
         Some(_) if node.role != Role::Table => Err(Error::invalid(format!("{label} has no cells"))
             .with_hint("give FIRST:LAST, as in 3:40")),
         Some(asked) if asked.start >= columns => Err(past_the_end(&label, columns, "column")),
+        _ if lacks_row_numbers(node) => Err(rows_not_numbered(&label)),
         _ if span.rows.start < rows => Ok(()),
         _ if node.tree().has_unknown_count(node.index()) => Err(rows_not_numbered(&label)),
         _ if is_read_as_text(node) => Ok(()),
