@@ -127,6 +127,8 @@ bitflags::bitflags! {
         /// One or more whole paragraphs of a document, such as a heading, a table's cell or a
         /// shape. [`SetText`](crate::backend::Action::SetText) puts one line in each.
         const PARAGRAPHS = 1 << 37;
+        /// An item that reports being unchecked, which it would also do if it were partly checked.
+        const MAY_BE_MIXED = 1 << 56;
     }
 }
 
@@ -162,6 +164,8 @@ pub enum Unread {
     OutOfDate,
     /// The app has drawn new text in some cells of a table, but still reports the old text.
     Redrawn,
+    /// No cell of a table has text, in a toolkit whose apps often paint cells themselves.
+    BlankCells,
     /// The settings deny the window.
     Denied,
 }
@@ -176,6 +180,7 @@ impl Unread {
             Self::Canvas => "it has no elements, only pixels; use ocr or screenshot",
             Self::OutOfView => "what is scrolled out of view",
             Self::OutOfDate => "the app describes its rows as they were; press F5 to reload them",
+            Self::BlankCells => "its cells have no text; if the app paints some, use ocr",
             Self::Redrawn => {
                 "cells whose new text the app has not told; refresh or reopen the list, or use ocr"
             }

@@ -42,4 +42,21 @@ fn controls_in_cells_and_dates_reach_the_app(toolkit: Toolkit) {
         app.logs(&format!("{field} {taken}"));
     }
     mcp.set("spinbutton 'American'", "1985-03-09").starts("error unsupported");
+
+    mcp.click("button 'Options'");
+    mcp.tree()
+        .has("checkbox \"Schedule\" unchecked")
+        .has("A useful tip")
+        .has("cell \"folder\" unchecked (or mixed)")
+        .has("not read: its cells have no text");
+    mcp.set("cell 'folder'", false).starts("error unsupported: ");
+    mcp.set("checkbox 'Schedule'", true).starts("verified: ");
+    app.logs("schedule True");
+    mcp.set("group 'Schedule' spinbutton", 7).starts("verified: ");
+    app.logs("limit 7");
+    mcp.set("dialog tablist", "Advanced").has("| Memo | textbox");
+    mcp.call("set", json!({"target": "dialog table", "range": "B1", "value": "a"}))
+        .starts("verified: ");
+    mcp.set("dialog table textbox", "b").starts("verified: ");
+    assert!(!app.logs("memo b").contains(&"accepted".to_owned()));
 }

@@ -166,7 +166,10 @@ impl Node {
         let rules = [
             (States::CHECKABLE, toggles || checked || has(State::Checkable)),
             (States::CHECKED, checked),
-            (States::MIXED, has(State::Indeterminate) && (toggles || role.is_toggle())),
+            (
+                States::MIXED,
+                has(State::Indeterminate) && (toggles || role.is_toggle() || has(State::Checkable)),
+            ),
             (States::SELECTABLE, has(State::Selectable)),
             (States::SELECTED, has(State::Selected)),
             (States::EXPANDED, has(State::Expanded)),

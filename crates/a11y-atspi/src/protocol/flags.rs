@@ -99,6 +99,10 @@ impl NativeStates {
         self.0 |= state as u64;
     }
 
+    pub(crate) fn remove(&mut self, state: State) {
+        self.0 &= !(state as u64);
+    }
+
     pub(crate) fn has(self, state: State) -> bool {
         self.0 & state as u64 != 0
     }

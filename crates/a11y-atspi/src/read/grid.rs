@@ -249,6 +249,11 @@ pub(super) fn finish_rows(walk: &mut Walk) {
             all &= *states;
             *states -= States::EXPANDED | States::COLLAPSED;
         }
+        // Qt says only of a row's first cell that it is expanded.
+        any.set(
+            States::COLLAPSED,
+            any & (States::EXPANDED | States::COLLAPSED) == States::COLLAPSED,
+        );
         let shared = all & (States::OFFSCREEN | States::DISABLED);
         walk.nodes[index].element.states = (any & (ROW_STATES | States::SELECTED)) | shared;
     }

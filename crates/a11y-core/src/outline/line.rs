@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::RefNamer;
 use crate::text::{pluralize, push_cell, quote, truncate};
-use crate::{Element, NodeId, Role, Size, States, Tree};
+use crate::{Element, NodeId, Role, Size, States, Traits, Tree};
 
 pub(super) const UNKNOWN_ROWS: &str = "unknown number of rows";
 pub const UNNAMED: &str = "unnamed";
@@ -122,6 +122,9 @@ fn push_states(out: &mut String, element: &Element, states: States, style: Style
     for word in states.printed() {
         out.push(' ');
         out.push_str(word);
+    }
+    if element.has(Traits::MAY_BE_MIXED) {
+        out.push_str(" (or mixed)");
     }
     if let Some(bounds) = element.bounds.filter(|_| style.bounds) {
         _ = write!(out, " at={bounds}");

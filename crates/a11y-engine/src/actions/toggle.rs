@@ -3,7 +3,7 @@
 use a11y_core::backend::{Action, Click};
 use a11y_core::keys::{Key, Modifier};
 use a11y_core::text::quote_short;
-use a11y_core::{Element, Error, Fields, NodeId, Result, Role, States, Traits};
+use a11y_core::{Code, Element, Error, Fields, NodeId, Result, Role, States, Traits};
 
 use crate::actions::activate::activate;
 use crate::input::foreground::{Raise, bring_forward};
@@ -102,6 +102,12 @@ pub(crate) fn set_checked(op: &mut Operation, wanted: bool) -> Result<Postcondit
         op.narrow_to(own_box)?;
     }
     let target = op.element();
+    if !wanted && target.has(Traits::MAY_BE_MIXED) {
+        let message = format!("{} may be partly checked, which the app does not tell", op.label());
+        return Err(
+            Error::new(Code::Unsupported, message).with_hint("set it to true, and then to false")
+        );
+    }
     if !is_as_wanted(target) {
         if !wanted && matches!(target.role, Role::Radio | Role::MenuItemRadio) {
             return Err(Error::invalid(format!("{} cannot be unchecked", op.label()))

@@ -163,8 +163,8 @@ fn search_large_table(
             .push(Unsearched::FormulaResults { count: unread_results.len(), first: first.clone() });
     }
     unsearched.extend(has_formats.then_some(Unsearched::FormattedNumbers));
-    if table.unread == Some(Unread::Redrawn) {
-        unsearched.push(Unsearched::RedrawnCells);
+    if let Some(unread @ (Unread::Redrawn | Unread::BlankCells)) = table.unread {
+        unsearched.push(Unsearched::Cells(unread));
     }
     Ok(Hits { count: listed.len(), listed, unsearched })
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use a11y_core::range::{Span, column_name};
 use a11y_core::text::{pluralize, quote, quote_if_needed};
-use a11y_core::{OnScreen, Rect, Unread};
+use a11y_core::{OnScreen, Rect};
 
 use crate::report::label::{AppLabel, Gap, NearMiss, Unsearched, WindowState};
 use crate::report::recording::UnsavedReason;
@@ -59,7 +59,7 @@ impl fmt::Display for Unsearched {
                 "not searched: {} from {first} on whose formula gives an error or empty text",
                 pluralize(*count, "cell")
             ),
-            Self::RedrawnCells => write!(f, "not searched: {}", Unread::Redrawn.reason()),
+            Self::Cells(unread) => write!(f, "not searched: {}", unread.reason()),
         }
     }
 }

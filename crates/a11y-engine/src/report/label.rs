@@ -62,7 +62,7 @@ pub enum Unsearched {
         count: usize,
         first: String,
     },
-    RedrawnCells,
+    Cells(Unread),
 }
 
 #[derive(Clone, Copy, Debug)]

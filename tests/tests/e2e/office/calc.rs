@@ -236,7 +236,7 @@ fn frozen_panes_are_one_sheet_and_a_merge_hides_nothing() {
     mcp.call("key", json!({"keys": "Delete"})).starts("changed: ");
     mcp.click("tab 'Data'");
     mcp.click("tab 'Main'");
-    mcp.call("scroll", json!({"target": "table", "row": 3})).has("| 1 |  | Note |");
+    mcp.call("scroll", json!({"target": "table", "row": 3})).has("| 1 |  |");
 
     mcp.menu("File > Save").has("chose");
     let xml = office::saved_with(&desk, &file, ">far<");

@@ -49,7 +49,11 @@ fn name_length(reference: &str) -> Option<usize> {
 fn continued(start: &str, mut exported: &str) -> Option<String> {
     let mut known = start;
     while let Some(next) = known.chars().next() {
-        let after_name = |lost| exported.strip_prefix(lost).filter(|rest| rest.starts_with(['.', '!']) && !known.starts_with(lost));
+        let after_name = |lost| {
+            exported
+                .strip_prefix(lost)
+                .filter(|rest| rest.starts_with(['.', '!']) && !known.starts_with(lost))
+        };
         (known, exported) = match LOST_NAMES.into_iter().find_map(after_name) {
             Some(rest) => (&known[name_length(known)?..], rest),
             None => (&known[next.len_utf8()..], exported.strip_prefix(next)?),
@@ -202,7 +206,7 @@ mod tests {
         for (start, exported, formula) in [
             ("=SUM(A1", "=SUM(A1:A9)", Some("=SUM(A1:A9)")),
             ("=SUM($Orders.D3", "=SUM($''.D3:D9)", Some("=SUM($Orders.D3:D9)")),
-("=SUM($Next.D3", "=SUM($#REF!.D3:D9)", Some("=SUM($Next.D3:D9)")),
+            ("=SUM($Next.D3", "=SUM($#REF!.D3:D9)", Some("=SUM($Next.D3:D9)")),
             ("=$'v1.2'.A1+SUM(Q!D3", "=$''.A1+SUM(''!D3:D9)", Some("=$'v1.2'.A1+SUM(Q!D3:D9)")),
             ("=SUM(A1", "=SUM(A1:A9)+$''.B2", Some("=SUM(A1:A9)+$…")),
             ("=SUM(A1", "12", None),

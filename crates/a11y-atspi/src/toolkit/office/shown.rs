@@ -20,7 +20,7 @@ use crate::toolkit::office::formula_bar::FormulaBar;
 use crate::toolkit::office::formulas;
 use crate::toolkit::office::merges::mark_covered;
 use crate::toolkit::office::parts::has_state;
-use crate::toolkit::office::selection::{Block, Selection, in_blocks};
+use crate::toolkit::office::selection::{Selection, in_blocks};
 use crate::toolkit::office::whole_sheet::{WholeSheet, read_whole_sheet};
 
 fn cells_where<'a>(

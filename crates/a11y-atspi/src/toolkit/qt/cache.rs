@@ -23,6 +23,8 @@ pub(super) struct Cache {
     newest: u64,
     /// The windows of the last read, and each object in them with whether it may have children.
     last_read: (Vec<Key>, Vec<(Key, bool)>),
+    /// The check boxes that were found to have no children, and so are no group boxes.
+    plain_check_boxes: HashSet<Key>,
     pub(super) is_quick: HashMap<Key, bool>,
     pub(super) claimed_menu_bars: HashSet<Key>,
     /// The submenus that have reported opening, oldest first.
@@ -44,6 +46,10 @@ impl Cache {
         self.roles.get(key).copied()
     }
 
+    pub(super) fn may_be_group_box(&self, node: &Node) -> bool {
+        node.element.role == Role::Checkbox && !self.plain_check_boxes.contains(node.key())
+    }
+
     /// Records an object's number, and returns whether Qt may reuse its path for another object.
     pub(super) fn may_be_reused(&mut self, key: &Key) -> bool {
         let Some(number) = object_number(key) else {
@@ -57,6 +63,16 @@ impl Cache {
         for gone in nodes.iter().filter(|node| node.dropped && node.element.column.is_some()) {
             self.headers.retain(|_, header| header != gone.key());
         }
+        if self.plain_check_boxes.len() >= MAX_CACHED {
+            self.plain_check_boxes.clear();
+        }
+        let is_plain = |node: &&Node| {
+            node.element.role == Role::Checkbox
+                && node.children_listed
+                && node.children.is_empty()
+                && self.roles.contains_key(node.key())
+        };
+        self.plain_check_boxes.extend(nodes.iter().filter(is_plain).map(|node| node.key().clone()));
         let windows = nodes.iter().take_while(|node| node.parent.is_none());
         let opened = |node: &Node| {
             !node.element.is(States::HIDDEN)
@@ -88,6 +104,10 @@ pub(super) fn prefetch(session: &mut Session, windows: &[&Element]) -> Result<Bu
 
 /// Caches a node's role, and derives its interfaces from the role.
 pub(super) fn infer_interfaces(node: &mut Node, cache: &mut Cache) {
+    // A text browser calls itself a label, and has its text in place of a name.
+    if node.native_role() == Native::Label && node.has(State::MultiLine) {
+        node.role_number = Native::Text as u32;
+    }
     let text = Interfaces::TEXT | Interfaces::EDITABLE_TEXT;
     node.interfaces = Interfaces::ACTION
         | match node.native_role() {

@@ -14,7 +14,7 @@ use crate::protocol::key::Key;
 use crate::protocol::reply::parse_bounds;
 use crate::read::describe::{Properties, describe};
 use crate::session::context::Walk;
-use crate::toolkit::qt::cache::{Cache, object_number};
+use crate::toolkit::qt::cache::{Cache, MAX_CACHED, object_number};
 
 const FIRST_NUMBER: u64 = 1 << 31;
 /// The most numbers that one read tries. The newest come first.
@@ -28,15 +28,15 @@ struct Viewports {
     by_parent: HashMap<Key, Vec<Key>>,
     /// The views for which all numbers have been tried.
     searched: HashSet<Key>,
+    /// The widgets that were seen without the focus, and so are no passing editors.
+    lasting: HashSet<Key>,
 }
 
 fn search(walk: &mut Walk, views: &[usize]) -> Result<()> {
     let newest = walk.session.app.caches.get::<Cache>().newest();
     let known = walk.session.app.caches.get::<Viewports>();
-    let is_settled = |key: &Key| {
-        known.searched.contains(key) || known.by_parent.get(key).is_some_and(|all| !all.is_empty())
-    };
-    if views.iter().all(|&view| is_settled(walk.nodes[view].key())) {
+
+    if views.iter().all(|&view| known.searched.contains(walk.nodes[view].key())) {
         return Ok(());
     }
     known.tried.extend(walk.nodes.iter().filter_map(|node| object_number(node.key())));
@@ -86,8 +86,16 @@ fn add_to_view(walk: &mut Walk, view: usize) -> Result<()> {
         for (widget, info) in children.into_iter().zip(infos.by_ref()) {
             let is = |role: Native| info.role == role as u32;
             // The field in which an item is being edited is listed after its view.
-            let is_editor =
-                (is(Native::Text) || is(Native::SpinButton)) && info.states.has(State::Focused);
+            let lasting = &mut walk.session.app.caches.get::<Viewports>().lasting;
+            if lasting.len() >= MAX_CACHED {
+                lasting.clear();
+            }
+            if info.states.has(State::Showing) && !info.states.has(State::Focused) {
+                lasting.insert(widget.clone());
+            }
+            let is_editor = (is(Native::Text) || is(Native::SpinButton))
+                && info.states.has(State::Focused)
+                && !lasting.contains(&widget);
             if is(Native::ScrollBar) {
                 let known = &mut walk.session.app.caches.get::<Viewports>().by_parent;
                 known.entry(key.clone()).or_default().retain(|other| other != holder);

@@ -12,6 +12,8 @@ use crate::protocol::constants::{ACCESSIBLE, ACTION, LABELLED_BY};
 use crate::read::canvas;
 use crate::session::context::Walk;
 use crate::toolkit::qt::file_dialog;
+use crate::toolkit::qt::group_box::{self, may_be_group};
+use crate::toolkit::qt::item_states;
 use crate::toolkit::qt::menu;
 use crate::toolkit::qt::quick;
 
@@ -41,11 +43,15 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     if walk.session.version < Version(6, 8) {
         infer_check_boxes(walk);
     }
+    item_states::mark(walk)?;
     refine_tool_buttons(walk, &is_quick)?;
     clear_empty_combo_names(walk)?;
     drop_proxy_focus(walk);
     file_dialog::mark(walk)?;
-    refine_names_and_order(walk, &is_quick)
+    group_box::name_nested(walk);
+    refine_names_and_order(walk, &is_quick)?;
+    group_box::split_checkable(walk, &is_quick);
+    Ok(())
 }
 
 /// Infers which list items have a check box. An item reports being checked, but not being
@@ -173,9 +179,9 @@ fn refine_names_and_order(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
         walk.nodes[index].children = children;
         // A control with no label is named after the group box that it is in.
         let control = &walk.nodes[index].element;
-        let has_groups_name = walk.parent(index).is_some_and(|group| {
-            group.native_role() == Native::Panel && group.element.name == control.name
-        });
+        let has_groups_name = walk
+            .parent(index)
+            .is_some_and(|group| may_be_group(group) && group.element.name == control.name);
         match control.role {
             _ if !has_groups_name || control.is(States::HIDDEN) => {}
             Role::Textbox
@@ -184,6 +190,9 @@ fn refine_names_and_order(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
             | Role::Progressbar
             | Role::Listbox
             | Role::Table => {
+                walk.nodes[index].element.name.clear();
+            }
+            Role::Generic if walk.nodes[index].native_role() == Native::Filler => {
                 walk.nodes[index].element.name.clear();
             }
             // The button's text may really equal the group's name, so it is cleared only if there
@@ -229,23 +238,6 @@ fn refine_names_and_order(walk: &mut Walk, is_quick: &[bool]) -> Result<()> {
         }
     }
     walk.session.run_batch(tooltips, &mut walk.nodes)
-}
-
-/// Hides the list of a closed combo box. Qt 5 reports that it is showing, but it has no size.
-pub(super) fn hide_closed_combo_lists(walk: &mut Walk, level: &[usize]) -> Result<()> {
-    let is_list = |&index: &usize| {
-        let element = &walk.nodes[index].element;
-        let in_combo =
-            walk.parent(index).is_some_and(|parent| parent.element.role == Role::Combobox);
-        in_combo && element.role == Role::Listbox && !element.is(States::HIDDEN)
-    };
-    let lists: Vec<_> = level.iter().copied().filter(is_list).collect();
-    walk.measure(lists.iter().copied())?;
-    for index in lists {
-        let element = &mut walk.nodes[index].element;
-        element.states.set(States::HIDDEN, element.bounds.is_none_or(|bounds| bounds.is_empty()));
-    }
-    Ok(())
 }
 
 /// Converts a tooltip to plain text. Qt returns the rich text that the app wrote.

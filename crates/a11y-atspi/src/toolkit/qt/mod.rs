@@ -5,6 +5,8 @@ mod cache;
 mod cell_widgets;
 mod controls;
 mod file_dialog;
+mod group_box;
+mod item_states;
 mod menu;
 mod quick;
 pub(super) mod quirks;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
 use a11y_core::{Branch, Element, Fields, Result, Role, Traits};
-use atspi::Role as Native;
+use atspi::{Role as Native, State};
 
 use crate::model::bulk::Bulk;
 use crate::model::caches::Caches;
@@ -22,12 +22,12 @@ use crate::toolkit::item_editor;
 use crate::toolkit::qt::actions::perform_action;
 use crate::toolkit::qt::cache::{Cache, infer_interfaces, may_have_children, prefetch};
 use crate::toolkit::qt::cell_widgets;
-use crate::toolkit::qt::controls::{self, hide_closed_combo_lists, without_markup};
+use crate::toolkit::qt::controls::{self, without_markup};
 use crate::toolkit::qt::menu;
 use crate::toolkit::qt::quick;
 use crate::toolkit::qt::table::{cached_headers, finish_with_placed_cells, headers_of_empty_table};
 use crate::toolkit::qt::unlisted::unlisted_with_role;
-use crate::toolkit::qt::unshown::{hide_columns, hide_parked_widgets};
+use crate::toolkit::qt::unshown::{hide_columns, hide_parked_widgets, hide_sizeless_views};
 use crate::toolkit::standard::Standard;
 use crate::toolkit::web::engine::Engine;
 use crate::toolkit::web::refine::refine_pages;
@@ -95,7 +95,7 @@ impl Quirks for Qt {
         quick::mark_scrolled_away(walk, level)?;
         menu::place_shared_entries(walk, level)?;
         hide_parked_widgets(walk, level)?;
-        hide_closed_combo_lists(walk, level)
+        hide_sizeless_views(walk, level)
     }
 
     fn add_children(&self, walk: &mut Walk, index: usize) -> Result<Option<Vec<usize>>> {
@@ -104,12 +104,20 @@ impl Quirks for Qt {
         {
             menu::claim_actions_for_menu_bars(walk.session)?;
         }
+        // A page's table claims to make its cells on request, and then has no rows.
+        if walk.nodes[index].element.has(Traits::WEB) {
+            walk.nodes[index].states.remove(State::ManagesDescendants);
+            if walk.nodes[index].element.role.is_cell() {
+                return Ok(None);
+            }
+        }
         // In Qt Quick, any item can have children. A Qt Quick page has the role of a tab, even when
         // it is embedded among widgets.
         let is_page =
             walk.nodes[index].element.role == Role::Tab && !walk.is_child_of(index, Role::Tablist);
         let is_leaf = !may_have_children(&walk.nodes[index])
             && !is_page
+            && !walk.session.app.caches.get::<Cache>().may_be_group_box(&walk.nodes[index])
             && !quick::is_in_quick_window(walk, index)?;
         Ok(is_leaf.then(Vec::new))
     }

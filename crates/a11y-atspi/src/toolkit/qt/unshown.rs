@@ -1,8 +1,9 @@
 //! Hides what Qt takes off the screen without hiding it.
 
-use a11y_core::{Rect, Result, Role, States};
+use a11y_core::{Rect, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 
+use crate::model::version::Version;
 use crate::session::context::Walk;
 
 /// A dock behind another's tab, and a collapsed part of a splitter, are moved to above and left of
@@ -57,6 +58,27 @@ pub(super) fn hide_columns(walk: &mut Walk) -> Result<()> {
                 walk.nodes[index].element.states |= States::HIDDEN;
             }
         }
+    }
+    Ok(())
+}
+
+/// Hides the list of a closed combo box, and a view that is hidden itself, as the page of another tab.
+/// Qt 5 reports that these are showing, but they have no size.
+pub(super) fn hide_sizeless_views(walk: &mut Walk, level: &[usize]) -> Result<()> {
+    let is_doubtful = |&index: &usize| {
+        let node = &walk.nodes[index];
+        let is_combo_list =
+            node.element.role == Role::Listbox && walk.is_child_of(index, Role::Combobox);
+        let is_old_view = walk.session.version < Version(6, 0)
+            && node.has(State::ManagesDescendants)
+            && !node.element.has(Traits::WEB);
+        (is_combo_list || is_old_view) && !node.element.is(States::HIDDEN)
+    };
+    let views: Vec<_> = level.iter().copied().filter(is_doubtful).collect();
+    walk.measure(views.iter().copied())?;
+    for index in views {
+        let element = &mut walk.nodes[index].element;
+        element.states.set(States::HIDDEN, element.bounds.is_none_or(|bounds| bounds.is_empty()));
     }
     Ok(())
 }

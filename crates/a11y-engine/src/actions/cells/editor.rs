@@ -54,6 +54,14 @@ fn open_editor(op: &mut Operation, window: NativeId, value: CellValue) -> Result
         || (send_native(op, &cell, &Action::Focus)?
             && op.poll_until(|op| Ok(table.iter().any(|table| holds_focus(&op.reader, table))))?);
     if !is_current {
+        // Enter in a widget that stays in its cell would go on to the dialog's default button.
+        if let Some(Response::Control(_)) = response(op, &popups)? {
+            return Err(Error::new(
+                Code::Unsupported,
+                "it holds a control, which now has the focus",
+            )
+            .with_hint("read the table, and set that control"));
+        }
         // A widget that the tree does not show may cover the cell, and the left button would operate it.
         click_with_pointer(op, &Click { button: Button::Right, ..Click::default() })?;
     }
