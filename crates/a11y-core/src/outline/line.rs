@@ -36,6 +36,7 @@ pub fn is_inline_row(tree: &Tree, id: NodeId) -> bool {
             && inside.all(|id| tree[id].role != Role::Row && !tree.is_truncated(id))
     };
     tree[id].role == Role::Row
+        && tree[id].unread.is_none()
         && !tree.descendants(id).is_empty()
         && tree.children(id).all(is_simple)
 }
