@@ -1,8 +1,7 @@
 //! The hooks that Chromium overrides.
 
 use a11y_core::backend::{Action, Delivery, FetchOptions};
-use a11y_core::{Branch, Element, Fields, Result, Role, States, Traits};
-use atspi::Role as Native;
+use a11y_core::{Branch, Element, Fields, Result, Role, States};
 use foldhash::HashMap;
 
 use crate::action::perform::{click, is_option, perform_standard};
@@ -13,7 +12,6 @@ use crate::protocol::constants::{ACCESSIBLE, ROOT};
 use crate::protocol::flags::Interfaces;
 use crate::protocol::key::{Key, address};
 use crate::protocol::reply::find_attribute;
-use crate::read::canvas;
 use crate::read::walk;
 use crate::read::windows;
 use crate::session::context::{FieldRequest, Quirks, Session, Walk};
@@ -98,10 +96,6 @@ impl Quirks for Chromium {
     fn refine(&self, walk: &mut Walk) -> Result<()> {
         rename_by_legends(walk)?;
         refine_nodes(walk);
-        // Chromium leaves out a canvas that has no name, and the tab panel around it then seems empty.
-        canvas::mark(walk, |node| {
-            node.native_role() == Native::ScrollPane && node.element.has(Traits::WEB)
-        })?;
         refine_pages(walk, Engine::Chromium)?;
         read_choices_by_position(walk)
     }

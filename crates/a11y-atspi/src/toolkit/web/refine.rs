@@ -8,6 +8,7 @@ use crate::protocol::batch::Batch;
 use crate::protocol::call::{Arguments, Call, get_attributes};
 use crate::protocol::constants::DOCUMENT;
 use crate::protocol::reply::find_attribute;
+use crate::read::canvas;
 use crate::read::text_runs::add_runs;
 use crate::session::context::Walk;
 use crate::toolkit::web::attributes::add_states;
@@ -39,6 +40,10 @@ pub(crate) fn refine_pages(walk: &mut Walk, engine: Engine) -> Result<()> {
     }
     finish(walk);
     add_states(walk)?;
+    // Chromium and WebKit leave out a canvas that has no name, and its tab panel then seems empty.
+    canvas::mark(walk, |node| {
+        node.native_role() == Native::ScrollPane && node.element.has(Traits::WEB)
+    })?;
     mark_unbuilt_rows(walk, &uncounted)?;
     mark_editors(walk)?;
     mark_clickable(walk)

@@ -99,7 +99,7 @@ pub(super) fn mark_unbuilt_rows(walk: &mut Walk, lists: &[Uncounted]) -> Result<
         let others = holders.into_iter().chain(list.neighbours(walk, ends)).flatten();
         others.chain(list.header).chain(ends).chain([list.index])
     });
-    walk.measure(parts.collect::<Vec<_>>().into_iter())?;
+    walk.measure(parts.collect::<Vec<_>>())?;
     for (list, ends) in lists {
         let Some((above, below)) = list.missing(walk, ends) else { continue };
         if above || below {
