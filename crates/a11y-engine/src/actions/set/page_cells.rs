@@ -200,8 +200,9 @@ fn focus_cell(op: &mut Operation) -> Result<(NativeId, Option<Element>)> {
     };
     let (window, editor) = match focus_target(op) {
         Ok(window) => (window, editor_of(op.snapshot())),
-        // A row is known by its texts, and the editor may have taken the place of one.
-        Err(error) if error.code() == Code::Stale => {
+        // A row is known by its texts, and the editor may have taken the place of one. A browser
+        // may also say that it refused the focus, as that went on to the editor.
+        Err(error) if matches!(error.code(), Code::Stale | Code::Unsupported) => {
             let editor = editor_of(&op.peek()?).ok_or(error)?;
             (bring_forward(op, Raise::IfUnfocused)?, Some(editor))
         }
