@@ -134,7 +134,7 @@ pub(crate) fn unsearched_among<'s>(
             Some(unread) => Gap::Unread(unread),
             None => Gap::Rows { read: tree.items(id).count(), total: tree.item_count(id) },
         };
-        let can_search = can_scan(&node)
+        let can_search = (can_scan(&node) && node.unread != Some(Unread::BlankCells))
             || (node.role == Role::Document && node.unread == Some(Unread::OutOfView));
         Unsearched::Element { element: label_of(reader, node), gap, can_search }
     };

@@ -225,6 +225,11 @@ fn frozen_panes_are_one_sheet_and_a_merge_hides_nothing() {
         .has("C2 \"=SUM($Data.A1:A3)\"")
         .has("D3 \"{=1/$Data.A1:A3}\"")
         .lacks("''");
+    // A read must leave the keyboard in the search field, or the text would go into a cell.
+    mcp.call("key", json!({"keys": "Ctrl+F"})).starts("changed: ");
+    mcp.read("table", "C2").has("| 2 | 6 |");
+    mcp.call("type", json!({"text": "gone"}));
+    mcp.call("key", json!({"keys": "Enter Escape"}));
     set(&mut mcp, "A4", "gone").starts("error unsupported: A4 is merged into A2");
     set(&mut mcp, "A300", "gone\t1").starts("error unsupported: ");
     set(&mut mcp, "A1", "Team").starts("verified: ");

@@ -19,7 +19,8 @@ use crate::toolkit::office::format::add_formats;
 use crate::toolkit::office::formula_bar::FormulaBar;
 use crate::toolkit::office::formulas;
 use crate::toolkit::office::merges::mark_covered;
-use crate::toolkit::office::parts::has_state;
+use crate::toolkit::office::panes::tables_of;
+use crate::toolkit::office::parts::{has_state, window_of};
 use crate::toolkit::office::selection::{Selection, in_blocks};
 use crate::toolkit::office::whole_sheet::{WholeSheet, read_whole_sheet};
 
@@ -101,6 +102,17 @@ fn read_all(
     }
 }
 
+/// Whether another part of the window has the keyboard, which a move of the cell cursor would take.
+fn is_focus_elsewhere(session: &mut Session, sheet: &Key) -> Result<bool> {
+    for table in tables_of(session, sheet) {
+        if has_state(session, &table, State::Focused)? {
+            return Ok(false);
+        }
+    }
+    let window = window_of(session, sheet)?;
+    has_state(session, &window, State::Active)
+}
+
 /// `elements` are cells of `sheet` in reading order, or the sheet itself.
 pub(super) fn probe_sheet(
     session: &mut Session,
@@ -120,11 +132,11 @@ pub(super) fn probe_sheet(
     if !selection.can_restore(&selected, name_box.as_ref()) {
         return Ok(());
     }
-    let mut current = None;
+    let (mut current, may_move) = (None, !is_focus_elsewhere(session, sheet)?);
     let mut read = |session: &mut Session| {
         // While cells are selected, the name box has their range in place of the current cell.
         selection.clear(session)?;
-        if let Some(name_box) = &name_box {
+        if let Some(name_box) = name_box.as_ref().filter(|_| may_move) {
             current = parse_cell(&name_box.text(session)?);
         }
         let bar = FormulaBar::of(session, sheet)?;

@@ -133,8 +133,8 @@ pub(crate) fn read_back(
             mismatches.push(format!("{}: wanted {wanted}, but read back {entry}", value.name()));
         }
     }
-    mismatches.extend(swapped_dates(op.call(), &mut view, values)?);
     let rows = row_lines(op.call(), &mut view, span)?;
+    mismatches.extend(swapped_dates(op.call(), &mut view, values)?);
     if !mismatches.is_empty() {
         let (wrong, total) = (mismatches.len(), pluralize(values.len(), "cell"));
         return Err(Error::new(
