@@ -6,6 +6,7 @@ use a11y_core::{Code, Error, Fields, NodeId, Result, Role, States};
 
 use crate::command::ids::Ref;
 use crate::command::target::{Target, TargetSpec};
+use crate::command::window_spec::WindowSpec;
 use crate::render::label::to_lines;
 use crate::report::label::{Label, NearMiss};
 use crate::runtime::call::Call;
@@ -68,7 +69,11 @@ pub(crate) fn locate_usable(
 ) -> Result<NodeId> {
     let id = match &spec.element {
         Some(target) => locate(reader, snapshot, target)?,
-        None => main_window(reader, snapshot)?.index(),
+        // A name may be meant for the app, but a ref is one window, and its modal dialog is another.
+        None => match (&spec.window, snapshot.named_window()) {
+            (Some(WindowSpec::Ref(_)), Some(named)) if named.blocker().is_some() => named.index(),
+            _ => main_window(reader, snapshot)?.index(),
+        },
     };
     require_usable(reader, snapshot.node(id))
 }
@@ -96,6 +101,9 @@ fn choose_window<'s>(reader: &Reader, snapshot: &'s Snapshot) -> Result<Node<'s>
         snapshot.modal().filter(|modal| snapshot.view.scope.contains(&modal.index()))
     {
         return Ok(modal);
+    }
+    if let Some(named) = snapshot.named_window().filter(|named| !named.window().is_popup()) {
+        return Ok(named);
     }
     let windows: Vec<_> = snapshot.scope_roots().filter(|root| !root.window().is_popup()).collect();
     let first_where =

@@ -309,6 +309,18 @@ fn keys_go_to_a_named_window_and_never_to_a_guess() {
 }
 
 #[test]
+fn keys_for_a_named_window_do_not_go_to_its_dialog() {
+    let harness = Harness::new("window \"Notes\"\ndialog \"Find\"");
+    let key =
+        |name| text(harness.call().key(&window(name), "F5", Duration::ZERO, &harness.options));
+    assert!(key("Find").contains("in dialog \"Find\""));
+    assert!(key("app").contains("in dialog \"Find\""));
+    assert!(key("w1").contains("in window \"Notes\""));
+    harness.fake.replace("\"Find\"", "\"Find\" modal");
+    assert!(key("w1").starts_with("error blocked"));
+}
+
+#[test]
 fn an_action_waits_for_its_target_to_be_usable() {
     let mut harness = Harness::new("window \"W\"\n  checkbox \"Late\" disabled");
     harness.options.timeout = Some(Duration::from_secs(30));
