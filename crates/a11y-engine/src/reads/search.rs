@@ -134,6 +134,7 @@ fn search_large_table(
     within: Option<&Span>,
 ) -> Result<Hits> {
     let (mut listed, mut unread_results, mut has_formats) = (Vec::new(), Vec::new(), false);
+    let mut unread_texts = 0;
     let mut unsearched =
         scan_table(reader, table, within, &reader.call.within(WAIT_TIMEOUT), |view| {
             let tree = &view.tree;
@@ -142,6 +143,7 @@ fn search_large_table(
                     .filter(|&id| tree[id].has(Traits::UNREAD_RESULT))
                     .filter_map(|id| name_of_cell(tree, id)),
             );
+            unread_texts += tree.ids().filter(|&id| tree[id].has(Traits::UNREAD_ICON)).count();
             has_formats |= tree.ids().any(|id| tree[id].has(Traits::UNFORMATTED));
             for (address, row) in hits_in_rows(tree, 0, wanted, within) {
                 let hit = SearchHit::Row {
@@ -162,6 +164,7 @@ fn search_large_table(
         unsearched
             .push(Unsearched::FormulaResults { count: unread_results.len(), first: first.clone() });
     }
+    unsearched.extend((unread_texts > 0).then_some(Unsearched::UnreadTexts(unread_texts)));
     unsearched.extend(has_formats.then_some(Unsearched::FormattedNumbers));
     if let Some(unread @ (Unread::Redrawn | Unread::BlankCells)) = table.unread {
         unsearched.push(Unsearched::Cells(unread));

@@ -63,6 +63,8 @@ pub enum Unsearched {
         first: String,
     },
     Cells(Unread),
+    /// How many cells or items show something that was not read as text.
+    UnreadTexts(usize),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,7 @@
 use a11y_core::backend::App;
 use a11y_core::outline::{self, RefNamer, Style, is_inline_row};
 use a11y_core::text::quote_short;
-use a11y_core::{Element, NodeId, Role, States, Unread};
+use a11y_core::{Element, NodeId, Role, States, Traits, Unread};
 
 use crate::command::ids::Ref;
 use crate::report::element::{Bounds, ElementInfo};
@@ -138,5 +138,13 @@ pub(crate) fn unsearched_among<'s>(
             || (node.role == Role::Document && node.unread == Some(Unread::OutOfView));
         Unsearched::Element { element: label_of(reader, node), gap, can_search }
     };
-    nodes.filter(|node| node.is_truncated()).take(MAX_UNSEARCHED).map(describe).collect()
+    let (mut parts, mut unread_texts) = (Vec::new(), 0);
+    for node in nodes {
+        unread_texts += usize::from(node.has(Traits::UNREAD_ICON));
+        if parts.len() < MAX_UNSEARCHED && node.is_truncated() {
+            parts.push(describe(node));
+        }
+    }
+    parts.extend((unread_texts > 0).then_some(Unsearched::UnreadTexts(unread_texts)));
+    parts
 }
