@@ -5,7 +5,7 @@
 //! module. So the name that we give is that of a harmless class, which every runtime can load. Where
 //! our provider is visible, Java prefers it under that name, and it tries the wrapper.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -13,12 +13,13 @@ use std::process::Command;
 
 use a11y_core::{Code, Error, Result};
 
-use super::java_class::{LISTENER, PROVIDER, PROVIDER_NAME, listener_class, provider_class};
+use super::java_classes::{CLASSES, GC_LISTENER, PACKAGE, PROVIDER, PROVIDER_NAME};
 use super::libraries::find_library;
 use super::scripts::start_of_script;
 use crate::private::session_folder;
 
 const OPTIONS_VARIABLE: &str = "JAVA_TOOL_OPTIONS";
+const HOME_OPTION: &str = "-Duser.home=";
 const PROPERTY: &str = "javax.accessibility.assistive_technologies";
 
 /// The wrapper's jar, and the folder of its native library.
@@ -64,7 +65,7 @@ fn has_listener(jar: &[u8]) -> bool {
     const MAX_SIZE: u32 = 700;
     // In a zip file's directory, which is at its end, a size comes this far before the name.
     const SIZE_OFFSET: usize = 22;
-    let name = format!("{LISTENER}.class");
+    let name = format!("{PACKAGE}/{}", GC_LISTENER.0);
     let at = jar.windows(name.len()).rposition(|bytes| bytes == name.as_bytes());
     let size = at.and_then(|at| jar[at.checked_sub(SIZE_OFFSET)?..].first_chunk());
     size.is_some_and(|&size| u32::from_le_bytes(size) <= MAX_SIZE)
@@ -75,15 +76,17 @@ fn install_classes(jar: &Path) -> io::Result<PathBuf> {
     let folder = session_folder()?.join("java");
     // Up to 0.42 the wrapper frees a cell's or an item's object again at every garbage collection,
     // which corrupts the app's memory. Our listener frees nothing.
-    let listener = folder.join(format!("{LISTENER}.class"));
+    let listener = folder.join(PACKAGE).join(GC_LISTENER.0);
     if has_listener(&fs::read(jar)?) {
-        write_file(&listener, &listener_class())?;
+        write_file(&listener, GC_LISTENER.1)?;
     } else if listener.exists() {
         fs::remove_file(listener)?;
     }
-    write_file(&folder.join(format!("{PROVIDER}.class")), &provider_class())?;
+    for (name, contents) in CLASSES {
+        write_file(&folder.join(PACKAGE).join(name), contents)?;
+    }
     let service = folder.join("META-INF/services/javax.accessibility.AccessibilityProvider");
-    write_file(&service, PROVIDER.replace('/', ".").as_bytes())?;
+    write_file(&service, PROVIDER.as_bytes())?;
     Ok(folder)
 }
 
@@ -101,7 +104,7 @@ fn options() -> Option<String> {
 
 /// Whether a line of output is Java's announcement of our options.
 pub(super) fn is_echo(line: &str) -> bool {
-    line.starts_with("Picked up ") && line.contains(PROVIDER_NAME)
+    line.starts_with("Picked up ") && (line.contains(PROVIDER_NAME) || line.contains(HOME_OPTION))
 }
 
 /// Whether a script takes Java's version from the first line of its output. That line would be the
@@ -119,15 +122,22 @@ pub(super) fn enable(command: &mut Command) {
     let mut files = program.into_iter().chain(command.get_args().take(1).map(PathBuf::from));
     let is_fragile = files
         .any(|file| start_of_script(&file).is_some_and(|text| reads_first_line_of_version(&text)));
-    let Some(ours) = options() else { return };
     // Such a script may still pass this variable on to the app, by convention.
     let variable = if is_fragile { "JAVA_OPTS" } else { OPTIONS_VARIABLE };
-    // The user's own options come last, so that they win.
-    let own = std::env::var_os(variable).unwrap_or_default();
-    if !own.to_string_lossy().contains(PROPERTY) {
-        let mut all = OsString::from(ours);
-        all.extend([" ".as_ref(), own.as_os_str()].into_iter().filter(|_| !own.is_empty()));
-        command.env(variable, all);
+    let own = std::env::var_os(variable).filter(|own| !own.is_empty());
+    let has_own_technology = own.iter().any(|own| own.to_string_lossy().contains(PROPERTY));
+    let ours = options().filter(|_| !has_own_technology).map(OsString::from);
+    // A private desktop names its home folder, which Java would announce too.
+    let is_only_home =
+        |options: &String| options.starts_with(HOME_OPTION) && !options.contains(' ');
+    let home = std::env::var(OPTIONS_VARIABLE).ok().filter(|all| is_fragile && is_only_home(all));
+    if home.is_some() {
+        command.env_remove(OPTIONS_VARIABLE);
+    }
+    // The user's own options come after ours, so that they win.
+    let all: Vec<_> = [ours, own, home.map(OsString::from)].into_iter().flatten().collect();
+    if !all.is_empty() {
+        command.env(variable, all.join(OsStr::new(" ")));
     }
 }
 

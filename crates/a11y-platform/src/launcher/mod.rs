@@ -4,7 +4,7 @@ mod enabling;
 mod entries;
 mod handlers;
 mod java;
-mod java_class;
+mod java_classes;
 mod libraries;
 mod process;
 mod scripts;

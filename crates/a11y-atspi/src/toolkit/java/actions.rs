@@ -78,8 +78,7 @@ fn focus_cell(session: &mut Session, table: &Key, row: i32, column: i32) -> Resu
     let columns = session.query_one(Call::get(table, TABLE, "NColumns"))?.count().unwrap_or(0);
     let index = row.saturating_mul(to_i32(columns)).saturating_add(column);
     _ = session.command(Call::on(table, SELECTION, "ClearSelection"))?;
-    match select_child(session, table, index)? {
-        Delivery::Accepted => grab_focus(session, table),
-        refused => Ok(refused),
-    }
+    // A table that allows no selection reports a failure, though its current cell has moved.
+    _ = select_child(session, table, index)?;
+    grab_focus(session, table)
 }

@@ -37,13 +37,19 @@ pub(super) fn correct_role(walk: &mut Walk, index: usize) {
         }
         (Place::Child(_), None) => Role::Option,
     };
-    // A renderer that paints an icon, or is made of several components, tells nothing of them.
+    // A renderer that paints its contents tells nothing of them.
     let is_drawn = node.element.name.is_empty()
         && (node.interfaces.contains(Interfaces::IMAGE)
             || !(node.element.role == Role::Text || node.element.role.is_control()));
     let has_control = role == Role::Cell && is_drawn_as_control(node.native_role());
     let is_leaf = !node.has(State::Expandable);
+    // An item takes its states from its renderer, and has none of them if that has no role either.
+    let lacks_states = matches!(node.native_role(), Native::Unknown | Native::Invalid);
+    let is_in_disabled = walk.parent(index).is_some_and(|owner| owner.element.is(States::DISABLED));
     let element = &mut walk.nodes[index].element;
+    if lacks_states {
+        element.states.set(States::DISABLED, is_in_disabled);
+    }
     element.role = role;
     element.traits.set(Traits::UNREAD_ICON, is_drawn);
     element.traits -= Traits::TEXT | Traits::SET_TEXT | Traits::ACTIONS | Traits::NUMBER;

@@ -76,7 +76,7 @@ pub(super) fn add_children(walk: &mut Walk, index: usize) -> Result<Option<Vec<u
     if combo.element.role != Role::Combobox {
         return Ok(None);
     }
-    // Its children are its pop-up, and then its field if it has one.
+    // Its children are its pop-up, and then its field or the text that it shows.
     let children = |key| Call::on(key, ACCESSIBLE, "GetChildren");
     let mut keys = walk.session.query_one(children(combo.key()))?.keys();
     if !keys.is_empty() {

@@ -141,6 +141,9 @@ fn read_combo_box(walk: &mut Walk, combo: usize) -> Result<()> {
     if children.any(|&child| walk.nodes[child].element.role == Role::Textbox) {
         return Ok(());
     }
+    if read_face(walk, combo) {
+        return Ok(());
+    }
     let key = walk.nodes[combo].key().clone();
     let siblings = walk.parent(combo).into_iter().flat_map(|parent| &parent.children);
     let label = siblings
@@ -163,8 +166,25 @@ fn read_combo_box(walk: &mut Walk, combo: usize) -> Result<()> {
     Ok(())
 }
 
-/// A component that an app has written from scratch is not listed at all, as an editor's text area
-/// often is. It shows in a panel that has both scroll bars, and nothing for them to scroll.
+/// Takes a combo box's value from the child that our provider adds, which has the text that it shows.
+/// The wrapper then leaves its name alone. Returns false if the app runs without our provider.
+fn read_face(walk: &mut Walk, combo: usize) -> bool {
+    let is_face =
+        |&child: &usize| matches!(walk.nodes[child].native_role(), Native::Label | Native::Icon);
+    let Some(face) = walk.nodes[combo].children.iter().copied().find(is_face) else { return false };
+    let face = &mut walk.nodes[face];
+    face.dropped = true;
+    let text = (face.native_role() == Native::Label).then(|| face.element.name.clone());
+    let element = &mut walk.nodes[combo].element;
+    element.traits.set(Traits::UNREAD_ICON, text.is_none());
+    element.value = text;
+    element.loaded |= Fields::VALUE;
+    true
+}
+
+/// Without our provider, a component that an app has written from scratch is not listed at all, as
+/// an editor's text area often is. It shows in a panel that has both scroll bars, and nothing for them
+/// to scroll.
 fn mark_painted_view(walk: &mut Walk, bar: usize) {
     let is_across = |node: &Node| {
         node.element.role == Role::Scrollbar
