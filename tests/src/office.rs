@@ -8,6 +8,8 @@ xmlns:text="urn:oasis:names:tc:opendocument:xmlns:text:1.0" xmlns:xlink="http://
 xmlns:style="urn:oasis:names:tc:opendocument:xmlns:style:1.0"
 xmlns:number="urn:oasis:names:tc:opendocument:xmlns:datastyle:1.0"
 xmlns:fo="urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0"
+xmlns:draw="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0"
+xmlns:svg="urn:oasis:names:tc:opendocument:xmlns:svg-compatible:1.0" xmlns:dc="http://purl.org/dc/elements/1.1/"
 xmlns:of="urn:oasis:names:tc:opendocument:xmlns:of:1.2""#;
 
 pub const SENTENCE: &str = "The purple heron sings at dawn.";
@@ -107,15 +109,17 @@ pub fn formatted_sheet(desk: &TestDesktop) -> String {
     desk.write("stock.fods", &document("spreadsheet", styles, &table))
 }
 
-/// Writes a document of small pages with a header and a footer. It has a heading, a numbered item, a
-/// table, and then one long paragraph of the words `w1` to `w400`.
-pub fn leaflet(desk: &TestDesktop) -> String {
-    let styles = r#"<office:automatic-styles><style:page-layout style:name="small">
+/// Small pages with a header and a footer, and the numbered list style `L`.
+const SMALL_PAGES: &str = r#"<office:automatic-styles><style:page-layout style:name="small">
 <style:page-layout-properties fo:page-width="15cm" fo:page-height="10cm" fo:margin="1cm"/></style:page-layout>
 <text:list-style style:name="L"><text:list-level-style-number text:level="1" style:num-format="1" style:num-suffix="."/></text:list-style>
 </office:automatic-styles><office:master-styles><style:master-page style:name="Standard" style:page-layout-name="small">
 <style:header><text:p>Leaflet</text:p></style:header><style:footer><text:p>Page <text:page-number/></text:p></style:footer>
 </style:master-page></office:master-styles>"#;
+
+/// Writes a document of small pages. It has a heading, a numbered item, a table, and then one long
+/// paragraph of the words `w1` to `w400`.
+pub fn leaflet(desk: &TestDesktop) -> String {
     let words: Vec<_> = (1..=400).map(|n| format!("w{n}")).collect();
     let body = format!(
         r#"<text:h text:outline-level="1">Title</text:h><text:p>Opening.</text:p>
@@ -126,7 +130,45 @@ pub fn leaflet(desk: &TestDesktop) -> String {
 </table:table-row></table:table><text:p>{}</text:p>"#,
         words.join(" ")
     );
-    desk.write("leaflet.fodt", &document("text", styles, &body))
+    desk.write("leaflet.fodt", &document("text", SMALL_PAGES, &body))
+}
+
+/// A table of two columns, whose rows have the given texts.
+fn table_rows(rows: impl Iterator<Item = [String; 2]>) -> String {
+    let cell = |text| format!("<table:table-cell><text:p>{text}</text:p></table:table-cell>");
+    rows.map(|cells| format!("<table:table-row>{}</table:table-row>", cells.map(cell).concat()))
+        .collect()
+}
+
+/// Writes a document of small pages with a tracked change and a comment. A paragraph of the words `v1`
+/// to `v300` runs on to the second page. The table after it has a repeated heading, and `Part n` in
+/// each row `n` from 2 to 70.
+pub fn contract(desk: &TestDesktop) -> String {
+    let words: Vec<_> = (1..=300).map(|n| format!("v{n}")).collect();
+    let heading = table_rows([["Item", "Count"].map(String::from)].into_iter());
+    let rows = table_rows((2..=70).map(|n| [format!("Part {n}"), n.to_string()]));
+    let body = format!(
+        r#"<text:tracked-changes text:track-changes="false"><text:changed-region text:id="c"><text:deletion><office:change-info>
+<dc:creator>Ada</dc:creator><dc:date>2020-01-02T03:04:05</dc:date></office:change-info><text:p>ten</text:p></text:deletion>
+</text:changed-region></text:tracked-changes><text:p>Price is <text:change text:change-id="c"/>twelve euros.</text:p>
+<text:p>This clause<office:annotation><dc:creator>Bo</dc:creator><text:p>Check it</text:p></office:annotation> stays.</text:p>
+<text:p>{}</text:p><table:table table:name="Stock"><table:table-column table:number-columns-repeated="2"/>
+<table:table-header-rows>{heading}</table:table-header-rows>{rows}</table:table><text:p>Signed.</text:p>"#,
+        words.join(" ")
+    );
+    desk.write("contract.fodt", &document("text", SMALL_PAGES, &body))
+}
+
+/// Writes one slide. Its shape `Note` has a date field, and its table has `a1` to `b2`.
+pub fn slide(desk: &TestDesktop) -> String {
+    let rows = table_rows((1..=2).map(|n| [format!("a{n}"), format!("b{n}")]));
+    let body = format!(
+        r#"<draw:page><draw:frame draw:name="Note" svg:x="2cm" svg:y="1cm" svg:width="20cm" svg:height="2cm"><draw:text-box>
+<text:p>Made <text:date text:date-value="2020-01-02" text:fixed="true"/> by us</text:p></draw:text-box></draw:frame>
+<draw:frame svg:x="2cm" svg:y="6cm" svg:width="20cm" svg:height="3cm"><table:table>
+<table:table-column table:number-columns-repeated="2"/>{rows}</table:table></draw:frame></draw:page>"#
+    );
+    desk.write("slide.fodp", &document("presentation", "", &body))
 }
 
 /// Writes a document of over 50 pages. It has a link in the first paragraph, a table after that,
@@ -151,10 +193,27 @@ pub fn report(desk: &TestDesktop) -> String {
     let columns = "<table:table-column/>".repeat(3);
     let table =
         format!("<table:table>{columns}<table:table-row>{cells}</table:table-row></table:table>");
+    // As English, nearly every word would be marked as misspelled.
+    let latin = r#"<office:styles><style:default-style style:family="paragraph">
+<style:text-properties fo:language="la" fo:country="VA"/></style:default-style></office:styles>"#;
     desk.write(
         "report.fodt",
-        &document("text", "", &[paragraph(1), table, (2..=750).map(paragraph).collect()].concat()),
+        &document(
+            "text",
+            latin,
+            &[paragraph(1), table, (2..=750).map(paragraph).collect()].concat(),
+        ),
     )
+}
+
+/// The text of each paragraph in `xml`.
+pub fn paragraphs_in(xml: &str) -> Vec<String> {
+    let text_of = |paragraph: &str| {
+        let paragraph = paragraph.replace("<text:s/>", "<> ");
+        paragraph.split('<').filter_map(|part| Some(part.split_once('>')?.1)).collect()
+    };
+    let paragraphs = xml.split("<text:p").skip(1);
+    paragraphs.map(|rest| text_of(rest.split("</text:p>").next().unwrap())).collect()
 }
 
 /// Waits until a saved file, flat or zipped, contains `part`, and returns its XML.

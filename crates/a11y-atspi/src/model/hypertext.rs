@@ -1,6 +1,10 @@
 //! Text with embedded children. In Firefox, WebKit and LibreOffice, a container holds all of its
 //! text, with a U+FFFC mark in the place of each child.
 
+use std::ops::Range;
+
+use a11y_core::text::slice_chars;
+
 /// The object replacement character, which stands for a child in its parent's text.
 pub(crate) const MARK: char = '\u{fffc}';
 
@@ -12,6 +16,22 @@ pub(crate) fn without_padding(mut text: String) -> String {
         !std::mem::replace(&mut follows_wide, character.len_utf16() > 1) || character != '\u{feff}'
     });
     text
+}
+
+/// The parts of `range` of `text` that lie around `gaps`, each with its offset. The gaps are in
+/// order. A part is empty where a gap is at either end.
+pub(crate) fn parts_outside<'a>(
+    text: &'a str,
+    range: Range<usize>,
+    gaps: &[Range<usize>],
+) -> Vec<(usize, &'a str)> {
+    let (mut parts, mut start) = (Vec::new(), range.start);
+    for gap in gaps.iter().filter(|gap| gap.start < range.end && range.start < gap.end) {
+        parts.push((start, slice_chars(text, start..gap.start.max(start))));
+        start = gap.end.clamp(start, range.end);
+    }
+    parts.push((start, slice_chars(text, start..range.end)));
+    parts
 }
 
 /// What is needed to locate a child in its parent's text.

@@ -7,8 +7,9 @@ use a11y_core::backend::TextRange;
 use a11y_core::text::{from_utf16_range, slice_chars, to_utf16_range};
 use a11y_core::{Branch, Element, Result, Traits};
 use atspi::{Role as Native, State};
+use foldhash::{HashMap, HashSet};
 
-use crate::model::hypertext::{Embedded, MARK, Piece, interleave, without_padding};
+use crate::model::hypertext::{Embedded, MARK, Piece, interleave, parts_outside, without_padding};
 use crate::protocol::call::{Call, get_selection, get_text};
 use crate::protocol::constants::{ACCESSIBLE, TEXT};
 use crate::protocol::flags::{Interfaces, NativeStates};
@@ -17,6 +18,17 @@ use crate::protocol::reply::parse_selection;
 use crate::session::context::Session;
 
 const MAX_OBJECTS: usize = 50_000;
+
+/// What the objects of the part being read report, although it does not belong to their text. A
+/// toolkit sets it before it hands over each part.
+#[derive(Default)]
+pub(crate) struct Omitted {
+    /// Ranges of an object's characters, in order.
+    pub(crate) characters: HashMap<Key, Vec<Range<usize>>>,
+    pub(crate) objects: HashSet<Key>,
+    /// The objects whose caret is not that of the whole text.
+    pub(crate) carets: HashSet<Key>,
+}
 
 /// A part of the whole text. A line break or an image's name has no object.
 struct Segment {
@@ -55,6 +67,7 @@ impl LocatedSegment<'_> {
 struct TextObject {
     key: Key,
     text: Option<String>,
+    omitted: Vec<Range<usize>>,
     name: String,
     is_block: bool,
     has_mark: bool,
@@ -132,13 +145,16 @@ fn read_objects(session: &mut Session, roots: Vec<Key>) -> Result<(Vec<TextObjec
         let query = |&index: &usize| get_text(&all[index].key, 0, -1);
         for (&index, reply) in with_text.iter().zip(session.query_each(&with_text, query)?) {
             all[index].text = reply.get().map(without_padding);
+            let Omitted { characters, .. } = session.app.caches.get();
+            all[index].omitted = characters.get(&all[index].key).cloned().unwrap_or_default();
             opened.extend(
                 all[index].text.as_ref().is_some_and(|text| text.contains(MARK)).then_some(index),
             );
         }
         let query = |&index: &usize| Call::on(&all[index].key, ACCESSIBLE, "GetChildren");
         for (&index, reply) in opened.iter().zip(session.query_each(&opened, query)?) {
-            for key in reply.keys() {
+            let Omitted { objects, .. } = session.app.caches.get();
+            for key in reply.keys().into_iter().filter(|key| !objects.contains(key)) {
                 let child = all.len();
                 all[index].children.push(child);
                 all.push(TextObject { key, ..TextObject::default() });
@@ -221,6 +237,15 @@ impl CompositeText {
         self.segments.push(Segment { object, text: text.to_owned() });
     }
 
+    /// Adds `run`, which starts at the character `start` of the object's text.
+    fn push_run(&mut self, object: &TextObject, start: usize, run: &str) {
+        let offset = match &object.text {
+            Some(text) if self.uses_utf16_offsets => to_utf16_range(text, &(0..start)).end,
+            _ => start,
+        };
+        self.push(Some((object.key.clone(), offset)), run);
+    }
+
     fn end_line(&mut self) {
         if self.segments.last().is_some_and(|last| !last.text.ends_with('\n')) {
             self.push(None, "\n");
@@ -247,13 +272,14 @@ impl CompositeText {
         }
         for piece in interleave(text, &children.iter().map(embedded).collect::<Vec<_>>()) {
             match piece {
+                Piece::Run(start, run) if object.omitted.is_empty() => {
+                    self.push_run(object, start, run)
+                }
                 Piece::Run(start, run) => {
-                    let offset = if self.uses_utf16_offsets {
-                        to_utf16_range(text, &(0..start)).end
-                    } else {
-                        start
-                    };
-                    self.push(Some((object.key.clone(), offset)), run)
+                    let range = start..start + run.chars().count();
+                    for (start, part) in parts_outside(text, range, &object.omitted) {
+                        self.push_run(object, start, part);
+                    }
                 }
                 Piece::Child(child) if all[children[child]].is_block => {
                     self.end_line();
@@ -303,9 +329,10 @@ impl CompositeText {
             let key = segment.key;
             let inside = |offset| segment.to_text_offset(offset);
             let object_range = segment.offset..=segment.to_object_offset(segment.whole.end);
+            let is_omitted = session.app.caches.get::<Omitted>().carets.contains(key);
             caret = replies[1]
                 .count()
-                .filter(|offset| object_range.contains(offset))
+                .filter(|offset| object_range.contains(offset) && !is_omitted)
                 .map(inside)
                 .or(caret);
             if replies[0].get::<i32>() > Some(0) {

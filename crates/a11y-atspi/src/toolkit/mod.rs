@@ -11,6 +11,7 @@ pub(crate) mod helper_processes;
 mod item_editor;
 mod java;
 mod office;
+mod positional;
 mod qt;
 pub(crate) mod select;
 mod standard;

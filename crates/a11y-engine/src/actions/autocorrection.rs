@@ -7,6 +7,7 @@ use crate::policy::destructive::is_native_document;
 use crate::query::text_search::{MAX_SEARCHED_CHARS, running_text};
 use crate::report::action::Performed;
 use crate::report::note::Note;
+use crate::snapshot::model::Node;
 use crate::verify::postcondition::Postcondition;
 
 /// How many words before the caret mark the place where the typed text starts.
@@ -15,20 +16,27 @@ const ANCHOR_WORDS: usize = 6;
 /// The text in view that comes before the caret of a document or a shape.
 pub(crate) struct TextBeforeCaret {
     holder: Element,
-    text: String,
+    /// `None` if the caret is out of view.
+    text: Option<String>,
 }
 
 impl TextBeforeCaret {
-    /// Returns `None` unless the keys for the target go to a document that tells where its caret is.
+    /// Returns `None` unless the keys for the target go to a document.
     pub(crate) fn read(op: &Operation) -> Result<Option<Self>> {
-        let focused = op.node().focused().unwrap_or(op.node());
-        let holder = focused
-            .ancestors()
-            .find(|outer| outer.has(Traits::TEXT_SHAPE) || is_native_document(outer));
+        let is_holder = |node: &Node| node.has(Traits::TEXT_SHAPE) || is_native_document(node);
+        let holder = match op.node().focused() {
+            Some(focused) => focused.ancestors().find(is_holder),
+            // A document reports no focus while it has a selection, or while its caret is out of view.
+            None => op
+                .node()
+                .ancestors()
+                .find(is_holder)
+                .or_else(|| op.node().descendants().find(|inner| is_native_document(inner))),
+        };
         let Some(holder) = holder else { return Ok(None) };
         let holder =
             Element { traits: holder.traits - Traits::SCROLLS_TO_READ, ..holder.element().clone() };
-        Ok(text_before_caret(op, &holder)?.map(|text| Self { holder, text }))
+        Ok(Some(Self { text: text_before_caret(op, &holder)?, holder }))
     }
 }
 
@@ -80,6 +88,19 @@ fn corrections(before: &str, typed: &str, after: &str) -> Option<Vec<(String, St
     Some(differences(&wanted, &found[start..]))
 }
 
+/// Like [`corrections`], where it is not known what came before. The last words are compared.
+fn corrections_at_end(typed: &str, after: &str) -> Vec<(String, String)> {
+    let [mut wanted, mut found] =
+        [typed, after].map(|text| text.split_whitespace().collect::<Vec<_>>());
+    let count = wanted.len().min(found.len());
+    wanted.drain(..wanted.len() - count);
+    found.drain(..found.len() - count);
+    // The first word may have been added to one that was there.
+    let joined =
+        wanted.first().zip(found.first()).is_some_and(|(wanted, found)| found.ends_with(wanted));
+    differences(&wanted[usize::from(joined)..], &found[usize::from(joined)..])
+}
+
 /// `before` was read just before `typed` was sent.
 pub(crate) fn typed_in_document(
     op: &mut Operation,
@@ -87,18 +108,26 @@ pub(crate) fn typed_in_document(
     typed: &str,
     performed: Performed,
 ) -> Result<Postcondition> {
-    let mut last = None;
-    // The app handles a key between any two of its answers, so two that agree mean that none is left.
-    let after = op.poll(|op| {
+    // The app may pause between two keys, so a text that has stopped changing is not enough. Only a
+    // correction of the last word itself has to be waited out.
+    let last_word = typed.trim_end().rsplit(char::is_whitespace).next().unwrap_or_default();
+    let ending = typed[typed.trim_end().len() - last_word.len()..].to_lowercase();
+    let (mut last, mut is_settled) = (None, false);
+    op.poll_until(|op| {
         let now = text_before_caret(op, &before.holder)?;
-        let is_settled = now == last && now.as_ref() != Some(&before.text);
-        last.clone_from(&now);
-        Ok(now.filter(|_| is_settled))
+        is_settled = now == last && now != before.text;
+        last = now;
+        Ok(is_settled && last.as_ref().is_some_and(|now| now.to_lowercase().ends_with(&ending)))
     })?;
-    let Some(after) = after else { return Ok(Postcondition::any_change(performed)) };
-    match corrections(&before.text, typed, &after) {
-        Some(pairs) if !pairs.is_empty() => op.note(Note::Autocorrected(pairs)),
-        _ if after.ends_with(typed) => return Ok(Postcondition::verified(performed)),
+    let Some(after) = last.filter(|_| is_settled) else {
+        return Ok(Postcondition::any_change(performed));
+    };
+    let pairs = before.text.as_ref().and_then(|before| corrections(before, typed, &after));
+    match pairs.unwrap_or_else(|| corrections_at_end(typed, &after)) {
+        pairs if !pairs.is_empty() => op.note(Note::Autocorrected(pairs)),
+        _ if before.text.is_some() && after.ends_with(typed) => {
+            return Ok(Postcondition::verified(performed));
+        }
         _ => {}
     }
     Ok(Postcondition::any_change(performed))
@@ -128,5 +157,6 @@ mod tests {
         assert_eq!(pairs("a b te", "h end", "a b the end").unwrap(), "teh>the");
         assert_eq!(pairs("x ", "up\nCosts", "x upCosts").unwrap(), "up Costs>upCosts");
         assert_eq!(pairs("far above ", "long text", "text"), None);
+        assert_eq!(corrections_at_end("s teh end", "cats the end"), [("teh".into(), "the".into())]);
     }
 }

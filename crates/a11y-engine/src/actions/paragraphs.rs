@@ -29,6 +29,17 @@ fn extra_lines(shown: &str, wanted: &str) -> Option<usize> {
     (starts_alike && lines.clone().all(|shown| is_line_of(shown, ""))).then(|| lines.count())
 }
 
+/// Clicks the text of `shape`, which is the target. Returns whether that gave it the caret.
+fn click_into(op: &mut Operation, shape: &Element) -> Result<bool> {
+    // A click beside its text would only select the shape.
+    let text = op.node().children().next().unwrap_or(op.node()).index();
+    op.target.move_to(text);
+    let clicked = fall_back_to_pointer(op, PointerReason::CaretNeedsClick);
+    op.retarget(&shape.handle)?;
+    clicked?;
+    op.poll_until(|op| Ok(holds_focus(&op.reader, shape)))
+}
+
 /// Puts the caret at the end of a shape's text, unless it is in that text already. The shape is the target.
 pub(crate) fn enter_shape(op: &mut Operation) -> Result<NativeId> {
     let window = bring_forward(op, Raise::IfUnfocused)?;
@@ -43,20 +54,29 @@ pub(crate) fn enter_shape(op: &mut Operation) -> Result<NativeId> {
     if shape.is(States::FOCUSED) && !is_focus_elsewhere {
         return Ok(window);
     }
-    // A click beside its text would only select the shape.
-    let text = op.node().children().next().unwrap_or(op.node()).index();
-    op.target.move_to(text);
-    let clicked = fall_back_to_pointer(op, PointerReason::CaretNeedsClick);
-    op.retarget(&shape.handle)?;
-    clicked?;
-    if !op.poll_until(|op| Ok(holds_focus(&op.reader, &shape)))? {
+    // The first click on a table may only select it.
+    let is_cell = shape.role == Role::Cell;
+    if !(click_into(op, &shape)?
+        || (is_cell && op.follow().and_then(|()| click_into(op, &shape))?))
+    {
         let message = format!("{} did not take the caret, so no key was sent", op.label());
         return Err(Error::new(Code::Occluded, message)
             .with_hint("double-click it, then type with no target"));
     }
-    press_key(op, window, with_modifier(Modifier::Cmd, Key::End))?;
+    if is_cell {
+        // The keys for the end of a text would lead to the table's last cell.
+        let end = op.read_text(&shape, 0..0)?.length;
+        send_native(op, &shape, &Action::SelectText(end..end))?;
+    } else {
+        press_key(op, window, with_modifier(Modifier::Cmd, Key::End))?;
+    }
     op.follow()?;
     Ok(window)
+}
+
+/// Like [`enter_shape`], for a shape or a cell on a slide that need not be the target.
+fn enter_shape_at(op: &mut Operation, shape: &Element) -> Result<NativeId> {
+    op.preserving_target(|op| op.follow_to(&shape.handle).and_then(|()| enter_shape(op)))
 }
 
 /// Deletes the `count` empty paragraphs that follow the character at `end`.
@@ -66,9 +86,13 @@ fn remove_empty_paragraphs(
     end: usize,
     count: usize,
 ) -> Result<()> {
-    let window = if element.has(Traits::TEXT_SHAPE) {
+    let window = if element.has(Traits::TEXT_SHAPE) && element.role == Role::Cell {
+        let window = enter_shape_at(op, element)?;
+        send_native(op, element, &Action::SelectText(end..end))?;
+        window
+    } else if element.has(Traits::TEXT_SHAPE) {
         // A shape misplaces the caret in a paragraph that has a bullet, so the keys move it.
-        let window = op.preserving_target(|op| op.follow().and_then(|()| enter_shape(op)))?;
+        let window = enter_shape_at(op, element)?;
         press_key(op, window, with_modifier(Modifier::Cmd, Key::End))?;
         press_repeatedly(op, window, Key::Left, count)?;
         window
@@ -94,9 +118,17 @@ fn remove_empty_paragraphs(
 
 /// Replaces the text of `element`, which is the target or is in its document, and reads it back.
 pub(crate) fn write_paragraphs(op: &mut Operation, element: &Element, text: &str) -> Result<()> {
-    // An empty placeholder shows a prompt, which is no text of its own.
-    if own_text(op, element)?.text == text && !element.has(Traits::TEXT_SHAPE) {
+    // An empty placeholder shows a prompt, which is no text of its own. A paragraph may go on on
+    // another page.
+    let is_shown_in_full = match element.role {
+        Role::Cell => element.unread.is_none(),
+        role => role == Role::Document,
+    };
+    if is_shown_in_full && own_text(op, element)?.text == text {
         return Ok(());
+    }
+    if element.role == Role::Cell && element.has(Traits::TEXT_SHAPE) {
+        enter_shape_at(op, element)?;
     }
     deliver_to(op, element, &Action::SetText(text.to_owned()), |_| {
         Err(Error::new(Code::Unsupported, "the app would not take the text")
@@ -164,6 +196,27 @@ fn compare_words(shown: &str, wanted: &str, test: impl Fn(&str, &str) -> bool) -
         || test(&unlabelled(shown), &unlabelled(wanted))
 }
 
+/// Whether `wanted` is some consecutive lines of `shown`, with nothing else in them but spacing and
+/// the labels of list items.
+fn has_lines(shown: &str, wanted: &str) -> bool {
+    let words = |text: &str| text.split_whitespace().collect::<String>();
+    let unlabelled = |line: &str| words(&line[list_label(line).map_or(0, str::len)..]);
+    let lines: Vec<_> = shown.lines().map(|line| [words(line), unlabelled(line)]).collect();
+    let starts_at = |first: usize, mut rest: &str| {
+        for forms in &lines[first..] {
+            match forms.iter().find_map(|form| rest.strip_prefix(form)) {
+                Some("") => return true,
+                Some(after) => rest = after,
+                None => break,
+            }
+        }
+        false
+    };
+    [words(wanted), wanted.lines().map(unlabelled).collect()]
+        .iter()
+        .any(|wanted| (0..lines.len()).any(|first| starts_at(first, wanted)))
+}
+
 /// Whether the document has all of `wanted`, although `element` shows only `own`. The rest may have
 /// become further paragraphs, or have gone on to the next page or out of view.
 fn has_run_over(op: &Operation, element: &Element, own: &str, wanted: &str) -> Result<bool> {
@@ -181,12 +234,8 @@ fn has_run_over(op: &Operation, element: &Element, own: &str, wanted: &str) -> R
     }
     // The view comes first, as the whole document has to be scrolled through.
     let in_view = Element { traits: whole.traits - Traits::SCROLLS_TO_READ, ..whole.clone() };
-    let is_in = |document| {
-        Ok::<_, Error>(compare_words(&read(document)?, wanted, |shown, wanted| {
-            shown.contains(wanted)
-        }))
-    };
-    Ok(compare_words(own, wanted, |own, wanted| wanted.starts_with(own))
+    let is_in = |document| read(document).map(|shown| has_lines(&shown, wanted));
+    Ok(compare_words(own, wanted, |own, wanted| wanted.contains(own))
         && (is_in(&in_view)? || is_in(&whole)?))
 }
 
@@ -213,5 +262,11 @@ mod tests {
         ] {
             assert_eq!(extra_lines(shown, wanted), extra, "{shown:?}");
         }
+    }
+
+    #[test]
+    fn a_text_that_has_run_over_must_fill_its_lines() {
+        assert!(has_lines("before\n1. new and\n  \n2nd half\nafter", "new and 2nd half"));
+        assert!(!has_lines("before\nnew and old", "new"));
     }
 }

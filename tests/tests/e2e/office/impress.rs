@@ -32,3 +32,29 @@ fn text_goes_to_the_shape_and_the_slide_that_are_named() {
         .collect();
     assert_eq!(paragraphs, ["Review of Q3", "Sales", "Revenue up", "Costs down"]);
 }
+
+#[test]
+fn cells_on_a_slide_are_set_and_fields_are_kept() {
+    let desk = TestDesktop::start();
+    office::skip_first_run(&desk, &[]);
+    let (mut mcp, file) = (desk.mcp(), office::slide(&desk));
+    let opened = mcp.open(&file, &[]).has("| a1 | b1 |").text.clone();
+    let date = opened.split_once("Made ").unwrap().1.split_once(" by us").unwrap().0;
+    mcp.set("group 'Note'", format!("Drawn {date} by them")).starts("verified: ");
+    mcp.set("[id=B1]", "one\ntwo").starts("verified: ");
+    mcp.call("set", json!({"target": "table", "range": "A2", "value": "a\nb"}))
+        .starts("error not_found: ")
+        .has("no cell A3");
+    mcp.call("set", json!({"target": "table", "range": "A2", "value": "teh -- 1/2\tx"}))
+        .starts("verified: ");
+    mcp.set("[id=B1]", "single").starts("verified: ");
+
+    mcp.menu("File > Save");
+    let xml = office::saved_with(&desk, &file, ">single<");
+    let slide = xml.split_once("<office:body>").unwrap().1;
+    assert!(slide.contains("<text:date"));
+    assert_eq!(
+        office::paragraphs_in(slide),
+        [&*format!("Drawn {date} by them"), "a1", "single", "teh -- 1/2", "x"]
+    );
+}

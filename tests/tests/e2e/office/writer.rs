@@ -57,7 +57,9 @@ fn paragraphs_and_cells_are_set_and_autocorrection_is_reported() {
     mcp.open(&file, &[]).has("| left | one two |");
     mcp.set("heading", "teh \"title\" -- 1/2").starts("verified: ");
     mcp.set("text 'Opening.'", "First\nSecond").starts("verified: ");
-    mcp.set("text '1. Point'", "Item").starts("verified: ").has("1. Item");
+    mcp.set("text '1. Point'", "Step").starts("verified: ").has("1. Step");
+    mcp.set("text '1. Step'", "1. Item").starts("verified: ");
+    mcp.set("text[name*=Sales]", "Sales fell.").starts("error unsupported: ").has("footnote");
     mcp.set("text[name*=Sales]", "Costs fell1 in June.")
         .starts("error unsupported: ")
         .has("footnote");
@@ -111,4 +113,53 @@ fn paragraphs_and_cells_are_set_and_autocorrection_is_reported() {
         plain.contains(&format!("w{} joined the end w{}", number(last) - 1, number(first) + 1)),
         "{plain}"
     );
+}
+
+#[test]
+fn changes_comments_and_page_breaks_do_not_falsify_a_document() {
+    let desk = TestDesktop::start();
+    office::skip_first_run(&desk, &[]);
+    let (mut mcp, file) = (desk.mcp(), office::contract(&desk));
+    mcp.open(&file, &[]).has("text \"Price is twelve euros.\"").lacks("Delete Comment");
+    mcp.read("document", "1:")
+        .has("Price is twelve euros.\\nThis clause stays.\\nCheck it\\nv1 ")
+        .lacks("Delete Comment");
+    mcp.set("text[name*=Price]", "Cost is nine euros.").starts("verified: ");
+    mcp.set("text[name*=clause]", "That term holds.").starts("verified: ");
+    mcp.call("perform", json!({"target": "document", "action": "select_text", "text": "nine"}))
+        .starts("verified: ");
+    mcp.call("type", json!({"text": "teh nine"})).has("autocorrected \"teh\" into \"the\"");
+
+    let text = mcp.read("document", "1:").text;
+    let first_part = text.split("\\n").find(|line| line.starts_with("v1 ")).unwrap();
+    mcp.set("text[name^='v1 ']", first_part).starts("error unsupported: ").has("several pages");
+    mcp.set("text[name^='v1 ']", "Short.").starts("verified: ");
+
+    mcp.call("read", json!({"target": "document table", "search": "Part 69"}))
+        .starts("1 match")
+        .has("A69: | Part 69 | 69 |")
+        .lacks("not searched");
+    mcp.read("document table", "A60:B60").has("70 rows").has("| Part 60 | 60 |");
+    mcp.call("set", json!({"target": "document table", "range": "B60", "value": "sixty"}))
+        .starts("verified: ")
+        .has("| Part 60 | sixty |");
+    mcp.menu("Edit > Track Changes > Record");
+    mcp.set("[id=B60]", "recorded").starts("verified: ");
+
+    mcp.menu("File > Save");
+    let xml = office::saved_with(&desk, &file, "recorded");
+    // The file has each deleted text in its place, and lists the changes.
+    let (changes, body) = xml.split_once("</text:tracked-changes>").unwrap();
+    assert_eq!(changes.matches("<text:deletion>").count(), 2);
+    let paragraphs = office::paragraphs_in(body).join("|");
+    for part in [
+        "Cost is the nine euros.ten|",
+        "That term holds.",
+        "Check it",
+        "|Short.|Item|",
+        "recorded",
+        "sixty",
+    ] {
+        assert!(paragraphs.contains(part), "{part} in {paragraphs}");
+    }
 }

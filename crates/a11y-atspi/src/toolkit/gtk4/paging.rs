@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use a11y_core::backend::{Delivery, FetchOptions, Items};
-use a11y_core::{Branch, Element, Result, States, Traits};
+use a11y_core::{Branch, Element, Result, Traits};
 
 use crate::action::scrollbar;
 use crate::protocol::key::address;
 use crate::session::context::Session;
+use crate::toolkit::positional::{key_by_position, mark_out_of_view};
 
 const MAX_PAGES: usize = 100;
 const FRAME_INTERVAL: Duration = Duration::from_millis(17);
@@ -23,22 +24,6 @@ pub(super) fn show_row(session: &mut Session, list: &Element, row: usize) -> Res
     // have moved.
     let value = row as f64 * pitch - (pitch - (bar.value + pitch / 2.0) % pitch).round();
     bar.set(session, value.round())
-}
-
-/// Gives a numbered row and its descendants handles that follow the row, not its recycled widgets.
-fn key_by_position(branch: &mut Branch, key: String) {
-    for (nth, child) in branch.children.iter_mut().enumerate() {
-        key_by_position(child, format!("{key}/{nth}"));
-    }
-    let element = &mut branch.element;
-    element.address = Some(std::mem::replace(&mut element.handle.key, key.into()));
-}
-
-fn mark_out_of_view(branch: &mut Branch) {
-    branch.element.bounds = None;
-    branch.element.address = None;
-    branch.element.states |= States::OFFSCREEN;
-    branch.children.iter_mut().for_each(mark_out_of_view);
 }
 
 fn has_row(list: &Branch, row: usize) -> bool {

@@ -2,22 +2,25 @@
 //! autocorrected.
 
 use a11y_core::backend::Delivery;
+use a11y_core::text::quote_short;
 use a11y_core::{Code, Element, Error, Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 
-use crate::action::perform::set_text;
+use crate::action::perform::parent_and_index;
 use crate::model::node::Node;
-use crate::protocol::call::{Arguments, Call, to_i32};
-use crate::protocol::constants::{ACCESSIBLE, COMPONENT, EDITABLE_TEXT, TEXT};
+use crate::protocol::call::{Arguments, Call, get_text, to_i32};
+use crate::protocol::constants::{ACCESSIBLE, COMPONENT, TEXT};
 use crate::protocol::key::{Key, address, parse_text_run};
 use crate::session::context::{Session, Walk};
 use crate::toolkit::office::paragraphs::{is_aside, is_paragraph};
-use crate::toolkit::office::parts::{ancestor, has_state};
-use crate::toolkit::office::runs::{Run, edits, read_runs};
+use crate::toolkit::office::parts::has_state;
+use crate::toolkit::office::rewriting::{Finder, read_parts, read_runs, write};
+use crate::toolkit::office::runs::require_all_parts;
+use crate::toolkit::office::table_parts::is_divided;
 
-/// So many pixels of a cell may be out of view, which is too few to hide a paragraph.
-const MAX_CLIPPED_HEIGHT: i32 = 12;
-const MAX_NESTING: usize = 20;
+fn is_slide_cell(node: &Node) -> bool {
+    node.element.role == Role::Cell && node.element.has(Traits::TEXT_SHAPE)
+}
 
 /// Marks the elements whose paragraphs can be replaced. A paragraph has no line of its own, so its
 /// text stands for it, unless links divide that.
@@ -29,8 +32,16 @@ pub(super) fn mark_paragraphs(walk: &mut Walk) {
             let mut roles = roles.filter(|&role| !is_aside(role)).peekable();
             roles.peek().is_some() && roles.all(is_paragraph)
         };
+        let mut contents = node
+            .children
+            .iter()
+            .filter(|&&child| walk.nodes[child].native_role() != Native::Comment);
         let marked = match node.native_role() {
-            Native::Paragraph if node.children.len() == 1 => node.children[0],
+            // Impress saves what is written to a table only while it edits the cell.
+            Native::Paragraph if walk.parent(index).is_some_and(is_slide_cell) => continue,
+            Native::Paragraph if let (Some(&only), None) = (contents.next(), contents.next()) => {
+                only
+            }
             Native::Heading => index,
             Native::TableCell if holds_only_paragraphs() => index,
             Native::DocumentText if node.element.unread.is_none() && holds_only_paragraphs() => {
@@ -48,6 +59,7 @@ pub(super) fn mark_paragraphs(walk: &mut Walk) {
         }
         // A cell's paragraphs are merged into its line, which would lose their focus.
         let has_caret = node.element.role == Role::Cell
+            && !is_slide_cell(node)
             && node.children.iter().any(|&child| walk.nodes[child].has(State::Focused));
         let element = &mut walk.nodes[marked].element;
         element.traits |= Traits::PARAGRAPHS;
@@ -63,47 +75,23 @@ pub(super) fn paragraphs_of(session: &mut Session, element: &Element) -> Result<
     if element.role == Role::Heading {
         return Ok(vec![key.clone()]);
     }
+    paragraphs_in(session, key)
+}
+
+fn paragraphs_in(session: &mut Session, key: &Key) -> Result<Vec<Key>> {
     let children = session.query_one(Call::on(key, ACCESSIBLE, "GetChildren"))?.keys();
     let roles = session.query_each(&children, |child| Call::on(child, ACCESSIBLE, "GetRole"))?;
     let children = children.into_iter().zip(roles);
     Ok(children.filter(|(_, role)| is_paragraph(role.role())).map(|(child, _)| child).collect())
 }
 
-fn vertical_extent(session: &mut Session, key: &Key) -> Result<(i32, i32)> {
-    let (_, top, _, height): (i32, i32, i32, i32) =
-        session.query_one(session.quirks.extents(key))?.get().unwrap_or_default();
-    Ok((top, top.saturating_add(height)))
-}
-
-/// Writer's document that has `cell`, which is None for a slide.
-fn text_document_of(session: &mut Session, cell: &Key) -> Result<Option<Key>> {
-    let mut outer = cell.clone();
-    for _ in 0..MAX_NESTING {
-        let Some(parent) = ancestor(session, &outer, 1)? else { break };
-        if session.query_one(Call::on(&parent, ACCESSIBLE, "GetRole"))?.role()
-            == Native::DocumentText
-        {
-            return Ok(Some(parent));
-        }
-        outer = parent;
+/// Brings a cell of Writer's into view. Only the paragraphs that it has on one page can be reached.
+fn enter_cell(session: &mut Session, cell: &Key) -> Result<()> {
+    if is_divided(session, cell)? {
+        return Err(Error::new(Code::Unsupported, "a page break divides the cell")
+            .with_hint("use select_text on the document, and type"));
     }
-    Ok(None)
-}
-
-/// Writer lists only the paragraphs that are in view, and the others would keep their text unseen.
-fn reveal_whole_cell(session: &mut Session, cell: &Key) -> Result<()> {
-    // Impress would show the new text, but neither save it nor count it as a change.
-    let Some(document) = text_document_of(session, cell)? else {
-        return Err(Error::new(Code::Unsupported, "a table on a slide takes only typed text")
-            .with_hint("click the cell, and type"));
-    };
-    _ = session.command(Call::on(cell, COMPONENT, "GrabFocus"))?;
-    let (view, cell) = (vertical_extent(session, &document)?, vertical_extent(session, cell)?);
-    if (view.0 - cell.0).max(cell.1 - view.1) > MAX_CLIPPED_HEIGHT {
-        return Err(Error::new(Code::Unsupported, "a part of the cell is out of view")
-            .with_hint("scroll until all of it shows"));
-    }
-    Ok(())
+    session.command(Call::on(cell, COMPONENT, "GrabFocus")).map(drop)
 }
 
 /// Writer keeps the far end of an earlier selection, unless it is given an empty one.
@@ -116,40 +104,65 @@ fn place_caret_at_start(session: &mut Session, paragraph: &Key) -> Result<()> {
     Ok(())
 }
 
-fn replace(
-    session: &mut Session,
-    element: &Element,
-    paragraph: &Key,
-    text: &str,
-) -> Result<Delivery> {
+/// Where the caret is in a paragraph, if it is there.
+fn caret_in(session: &mut Session, paragraph: &Key) -> Result<Option<usize>> {
+    Ok(session.query_one(Call::get(paragraph, TEXT, "CaretOffset"))?.count())
+}
+
+fn text_of(session: &mut Session, paragraph: &Key) -> Result<String> {
+    Ok(session.query_one(get_text(paragraph, 0, -1))?.get().unwrap_or_default())
+}
+
+/// Impress makes new objects for a shape's paragraphs as it starts to edit them.
+fn nth_paragraph(session: &mut Session, shape: &Key, nth: usize) -> Result<Key> {
+    let paragraph = paragraphs_in(session, shape)?.into_iter().nth(nth);
+    paragraph
+        .ok_or_else(|| Error::new(Code::Mismatch, "a paragraph went while it was being written"))
+}
+
+/// The shape that has `paragraph`, and its index there. Only Writer's own paragraphs are multiselectable.
+fn place_in_shape(session: &mut Session, paragraph: &Key) -> Result<Option<(Key, usize)>> {
+    if has_state(session, paragraph, State::Multiselectable)? {
+        return Ok(None);
+    }
+    let place = parent_and_index(session, paragraph)?;
+    Ok(place.and_then(|(shape, nth)| Some((shape, nth.try_into().ok()?))))
+}
+
+fn replace_in_shape(session: &mut Session, find: Finder, text: &str) -> Result<()> {
+    let paragraph = find(session)?;
+    let shown = text_of(session, &paragraph)?;
+    place_caret_at_start(session, &paragraph)?;
+    let paragraph = find(session)?;
+    let runs = read_runs(session, &paragraph, 0)?;
+    // A field may show its name, such as `<number>`, until its shape is edited.
+    let edited: String = runs.iter().map(|run| &*run.text).collect();
+    let is_name = |word: &&str| !edited.is_empty() && !edited.contains(word) && text.contains(word);
+    if let Some(name) = shown.split_whitespace().find(is_name) {
+        let message = format!(
+            "its {} is a field, and it now reads {}",
+            quote_short(name),
+            quote_short(&edited)
+        );
+        return Err(
+            Error::new(Code::Unsupported, message).with_hint("repeat the field as it now reads")
+        );
+    }
+    write(session, &runs, 0, text, find)?;
+    // A shape lists the paragraphs that were added only once its caret has been placed.
+    let paragraph = find(session)?;
+    place_caret_at_start(session, &paragraph)
+}
+
+/// Replaces all of the paragraph that `part` belongs to, on whichever pages it is.
+fn replace_in_text(session: &mut Session, part: &Key, text: &str) -> Result<()> {
+    let (first, parts) = read_parts(session, part)?;
+    require_all_parts(&parts, text)?;
     // The number or the bullet of a list item is the start of its text, and Writer ignores an edit
     // that includes it. The caret cannot get into it, which tells its length.
-    place_caret_at_start(session, paragraph)?;
-    let [start, end] = session
-        .query(["CaretOffset", "CharacterCount"].map(|name| Call::get(paragraph, TEXT, name)))?
-        .map(|reply| to_i32(reply.count().unwrap_or(0)));
-    // Impress replaces the paragraph's object at the first edit, so it gets only one.
-    let runs = if element.has(Traits::TEXT_SHAPE) {
-        Vec::new()
-    } else {
-        read_runs(session, paragraph, start..end)?
-    };
-    let call = |member, arguments| Call::on(paragraph, EDITABLE_TEXT, member).with(arguments);
-    let mut delivery = Delivery::Accepted;
-    for Run { range, text } in edits(&runs, start..end, text)?.into_iter().rev() {
-        if range == (0..end) {
-            return set_text(session, paragraph, &text);
-        }
-        if !range.is_empty() {
-            delivery =
-                session.command(call("DeleteText", Arguments::Pair(range.start, range.end)))?;
-        }
-        if !text.is_empty() {
-            delivery =
-                session.command(call("InsertText", Arguments::Insertion(range.start, text)))?;
-        }
-    }
-    Ok(delivery)
+    place_caret_at_start(session, &first)?;
+    let start = to_i32(caret_in(session, &first)?.unwrap_or(0));
+    write(session, &parts.concat(), start, text, &|_| Ok(first.clone()))
 }
 
 /// Gives each paragraph one line of `text`, so that it keeps its style. Further lines become new
@@ -159,8 +172,9 @@ pub(super) fn set_paragraphs(
     element: &Element,
     text: &str,
 ) -> Result<Delivery> {
-    if element.role == Role::Cell {
-        reveal_whole_cell(session, address(element))?;
+    let is_shape = element.has(Traits::TEXT_SHAPE);
+    if element.role == Role::Cell && !is_shape {
+        enter_cell(session, address(element))?;
     }
     let paragraphs = paragraphs_of(session, element)?;
     let Some(first) = paragraphs.first() else { return Ok(Delivery::Refused) };
@@ -170,20 +184,35 @@ pub(super) fn set_paragraphs(
             "its text is protected, or the document is read-only",
         ));
     }
-    let mut lines = text.splitn(paragraphs.len(), '\n');
-    let mut delivery = Delivery::Refused;
-    for index in 0..paragraphs.len() {
-        // Impress makes new objects for a shape's paragraphs as it starts to edit them.
-        let Some(paragraph) = paragraphs_of(session, element)?.into_iter().nth(index) else {
-            break;
-        };
-        // A carriage return ends a paragraph. In Writer, a line feed would only break the line.
-        let text = lines.next().unwrap_or_default().replace('\n', "\r");
-        delivery = replace(session, element, &paragraph, &text)?;
-        // A shape lists the paragraphs that were added only once its caret has been placed.
-        if element.has(Traits::TEXT_SHAPE) {
-            place_caret_at_start(session, &paragraph)?;
+    // Impress would show the new text of a cell that it is not editing, but not count it as a change.
+    if element.role == Role::Cell && is_shape {
+        let carets = session.query_each(&paragraphs, |key| Call::get(key, TEXT, "CaretOffset"))?;
+        if carets.iter().all(|caret| caret.count().is_none()) {
+            return Ok(Delivery::Refused);
         }
     }
-    Ok(delivery)
+    // One paragraph of a shape is replaced through the shape, which outlasts it.
+    if !is_shape && let Some((shape, nth)) = place_in_shape(session, first)? {
+        return replace_in_shape(
+            session,
+            &|session| nth_paragraph(session, &shape, nth),
+            &text.replace('\n', "\r"),
+        )
+        .map(|()| Delivery::Accepted);
+    }
+    let mut lines = text.splitn(paragraphs.len(), '\n');
+    for (nth, paragraph) in paragraphs.iter().enumerate() {
+        // A carriage return ends a paragraph. In Writer, a line feed would only break the line.
+        let text = lines.next().unwrap_or_default().replace('\n', "\r");
+        if is_shape {
+            replace_in_shape(
+                session,
+                &|session| nth_paragraph(session, address(element), nth),
+                &text,
+            )?;
+        } else {
+            replace_in_text(session, paragraph, &text)?;
+        }
+    }
+    Ok(Delivery::Accepted)
 }

@@ -13,16 +13,19 @@ use a11y_core::{Element, Result, Traits};
 use foldhash::{HashMap, HashSet};
 
 use crate::protocol::call::{Arguments, Call};
-use crate::protocol::constants::{COMPONENT, SCREEN, TEXT};
+use crate::protocol::constants::{ACCESSIBLE, COMPONENT, SCREEN, TEXT};
 use crate::protocol::key::{Key, address};
+use crate::protocol::reply::Reply;
 use crate::read::text::Asides;
 use crate::session::context::Session;
-use crate::toolkit::office::paragraphs::visible_paragraphs;
+use crate::toolkit::office::flow::Way;
+use crate::toolkit::office::omitted::with_comments;
+use crate::toolkit::office::paragraphs::{blanked_paragraphs, visible_paragraphs};
 use crate::toolkit::office::scroller::Scroller;
 
 /// A height in pixels that exceeds one line of most text.
 const MIN_MULTILINE_HEIGHT: i32 = 40;
-const MAX_VIEWS: usize = 5000;
+pub(super) const MAX_VIEWS: usize = 5000;
 
 #[derive(Default)]
 struct ViewCache {
@@ -30,10 +33,42 @@ struct ViewCache {
     empty_paragraphs: usize,
     /// The size of each document's view when it was last read.
     view_sizes: HashMap<Key, Option<(i32, i32)>>,
+    /// The children of a document that had no size even after it was scrolled.
+    sizeless: Vec<Key>,
+}
+
+/// The paragraphs in view whose text could not be had.
+#[derive(Default)]
+pub(super) struct Blanked(pub(super) Vec<Key>);
+
+/// An object that was made while it was out of view, as by following a relation, still takes itself
+/// to be out of view once it has been scrolled in. The next scroll corrects that.
+fn correct_bounds(session: &mut Session, document: &Key) -> Result<()> {
+    let sizeless = |session: &mut Session| {
+        let children = session.query_one(Call::on(document, ACCESSIBLE, "GetChildren"))?.keys();
+        let quirks = session.quirks;
+        let extents = session.query_each(&children, |child| quirks.extents(child))?;
+        let is_sizeless =
+            |reply: &Reply| reply.get().is_some_and(|bounds: (i32, i32, i32, i32)| bounds.2 <= 1);
+        let children = children.into_iter().zip(extents).filter(|(_, reply)| is_sizeless(reply));
+        Result::Ok(children.map(|(child, _)| child).collect::<Vec<_>>())
+    };
+    let found = sizeless(session)?;
+    let known = &session.app.caches.get::<ViewCache>().sizeless;
+    if found.iter().any(|child| !known.contains(child))
+        && let Some(scroller) = Scroller::of(session, document)?
+    {
+        scroller.nudge(session)?;
+        session.app.caches.get::<ViewCache>().sizeless = sizeless(session)?;
+    }
+    Ok(())
 }
 
 /// Makes the visible paragraphs safe to read. Resizing the window can leave them empty.
 pub(super) fn prepare(session: &mut Session, document: &Key, options: &FetchOptions) -> Result<()> {
+    if !options.no_scrolling {
+        correct_bounds(session, document)?;
+    }
     let extents = Call::on(document, COMPONENT, "GetExtents").with(Arguments::Unsigned(SCREEN));
     let size =
         session.query_one(extents)?.get().map(|bounds: (i32, i32, i32, i32)| (bounds.2, bounds.3));
@@ -48,12 +83,18 @@ pub(super) fn prepare(session: &mut Session, document: &Key, options: &FetchOpti
             },
         };
     let count_empty = |session: &mut Session, higher_than: i32| {
-        let parts = visible_paragraphs(session, document)?
-            .into_iter()
-            .filter(|part| part.height > higher_than);
-        let keys: Vec<_> = parts.map(|part| part.key).collect();
-        let counts = session.query_each(&keys, |key| Call::get(key, TEXT, "CharacterCount"))?;
-        Result::Ok(counts.iter().filter(|count| count.count() == Some(0)).count())
+        let parts = visible_paragraphs(session, document)?;
+        let blanked = blanked_paragraphs(session, &parts)?;
+        let Blanked(known) = session.app.caches.get();
+        let is_newly_blanked = blanked.iter().any(|key| !known.contains(key));
+        *known = blanked;
+        let tall = parts.iter().filter(|part| part.height > higher_than);
+        let counts =
+            session.query_each(tall, |part| Call::get(&part.key, TEXT, "CharacterCount"))?;
+        Result::Ok((
+            counts.iter().filter(|count| count.count() == Some(0)).count(),
+            is_newly_blanked,
+        ))
     };
     // Some paragraphs really are empty, especially single lines, and must not cause a scroll on
     // every read.
@@ -62,13 +103,18 @@ pub(super) fn prepare(session: &mut Session, document: &Key, options: &FetchOpti
     } else {
         (MIN_MULTILINE_HEIGHT, session.app.caches.get::<ViewCache>().empty_paragraphs)
     };
-    let mut empty = count_empty(session, height)?;
-    if empty > known
+    let (mut empty, is_newly_blanked) = count_empty(session, height)?;
+    if (empty > known || is_newly_blanked)
         && !options.no_scrolling
         && let Some(scroller) = Scroller::of(session, document)?
     {
-        scroller.recreate_paragraphs(session)?;
-        empty = count_empty(session, MIN_MULTILINE_HEIGHT)?;
+        if is_newly_blanked {
+            scroller.recreate_tables(session)?;
+            correct_bounds(session, document)?;
+        } else {
+            scroller.recreate_paragraphs(session)?;
+        }
+        (empty, _) = count_empty(session, MIN_MULTILINE_HEIGHT)?;
     }
     session.app.caches.get::<ViewCache>().empty_paragraphs = empty;
     Ok(())
@@ -89,7 +135,25 @@ pub(super) fn for_each_view(
     let mut was_full = false;
     let has_skipped = Cell::new(false);
     let mut visit_view = |session: &mut Session| {
-        let parts = visible_paragraphs(session, document)?;
+        if !is_all_in_view {
+            correct_bounds(session, document)?;
+        }
+        let mut parts = visible_paragraphs(session, document)?;
+        if !is_all_in_view
+            && !blanked_paragraphs(session, &parts)?.is_empty()
+            && let Some(scroller) = Scroller::of(session, document)?
+        {
+            scroller.recreate_tables(session)?;
+            correct_bounds(session, document)?;
+            // The new objects are in the order of the old ones, some of which have been visited.
+            let old = std::mem::replace(&mut parts, visible_paragraphs(session, document)?);
+            let visited = old.iter().zip(&parts).filter(|(old, _)| seen.contains(&old.key));
+            let visited: Vec<_> = visited.map(|(_, new)| new.key.clone()).collect();
+            seen.extend(visited);
+            let is_lost =
+                old.len() != parts.len() || !blanked_paragraphs(session, &parts)?.is_empty();
+            has_skipped.set(has_skipped.get() || is_lost);
+        }
         let count = parts.len();
         let filled = parts.iter().map(|part| i64::from(part.height)).sum::<i64>();
         let asides = parts.iter().filter(|part| part.is_aside).map(|part| part.key.clone());
@@ -103,6 +167,7 @@ pub(super) fn for_each_view(
         was_full = view.is_some_and(|(_, height)| {
             (9..=13).contains(&(filled * 10 / i64::from(height.max(1))))
         });
+        let unseen = with_comments(session, &unseen)?;
         visit(session, unseen)
     };
     let Some(scroller) = (if is_all_in_view { None } else { Scroller::of(session, document)? })
@@ -120,7 +185,7 @@ pub(super) fn for_each_view(
             if !visit_view(session)? {
                 return Ok(None);
             }
-            if until.is_expired() || !scroller.next_view(session)? {
+            if until.is_expired() || !scroller.turn(session, Way::Forward)? {
                 return Ok(Some(!until.is_expired()));
             }
         }

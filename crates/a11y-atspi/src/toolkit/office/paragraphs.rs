@@ -1,6 +1,6 @@
 //! Lists the paragraphs that a document has in view.
 
-use a11y_core::Result;
+use a11y_core::{Branch, Result};
 use atspi::Role as Native;
 
 use crate::protocol::call::{Arguments, Call};
@@ -9,7 +9,8 @@ use crate::protocol::key::Key;
 use crate::protocol::reply::Reply;
 use crate::session::context::Session;
 
-const MAX_NESTING: usize = 20;
+/// How many pixels a caret may be from where it belongs.
+const CARET_TOLERANCE: u32 = 3;
 
 /// An object in a document.
 pub(super) struct Part {
@@ -17,6 +18,9 @@ pub(super) struct Part {
     role: Native,
     /// Whether it is outside the running text, as a page footer is.
     pub(super) is_aside: bool,
+    is_in_cell: bool,
+    left: i32,
+    width: i32,
     pub(super) height: i32,
 }
 
@@ -48,6 +52,9 @@ fn open_containers(session: &mut Session, parts: Vec<Part>) -> Result<Vec<Part>>
             key,
             role,
             is_aside: part.is_aside || is_aside(role),
+            is_in_cell: part.role == Native::TableCell,
+            left: 0,
+            width: 0,
             height: 0,
         }));
     }
@@ -60,9 +67,12 @@ pub(super) fn visible_paragraphs(session: &mut Session, document: &Key) -> Resul
         key: document.clone(),
         role: Native::DocumentText,
         is_aside: false,
+        is_in_cell: false,
+        left: 0,
+        width: 0,
         height: 0,
     }];
-    for _ in 0..MAX_NESTING {
+    for _ in 0..Branch::MAX_DEPTH {
         parts = open_containers(session, parts)?;
         if parts.iter().all(|part| is_paragraph(part.role)) {
             break;
@@ -72,8 +82,8 @@ pub(super) fn visible_paragraphs(session: &mut Session, document: &Key) -> Resul
         Call::on(&part.key, COMPONENT, "GetExtents").with(Arguments::Unsigned(SCREEN))
     })?;
     let measured = |(part, reply): (Part, &Reply)| {
-        let (_, _, width, height): (i32, i32, i32, i32) = reply.get()?;
-        (width > 1 && height > 2).then_some(Part { height, ..part })
+        let (left, _, width, height): (i32, i32, i32, i32) = reply.get()?;
+        (width > 1 && height > 2).then_some(Part { left, width, height, ..part })
     };
     let parts: Vec<_> = parts.into_iter().zip(&extents).filter_map(measured).collect();
     // A hit test on a paragraph forces its layout, which would otherwise wait for the next paint.
@@ -81,4 +91,26 @@ pub(super) fn visible_paragraphs(session: &mut Session, document: &Key) -> Resul
         Call::on(&part.key, TEXT, "GetOffsetAtPoint").with(Arguments::Point(1, 1, PARENT))
     })?;
     Ok(parts)
+}
+
+/// The paragraphs in cells that read as empty although they have text. Writer makes objects for all
+/// that a table has on a page, and those that start out of view may stay empty when they come into
+/// it. Their end is then not where an empty line has it: at the left, in the middle or at the right.
+pub(super) fn blanked_paragraphs(session: &mut Session, parts: &[Part]) -> Result<Vec<Key>> {
+    let parts: Vec<_> = parts.iter().filter(|part| part.is_in_cell).collect();
+    let counts = session.query_each(&parts, |part| Call::get(&part.key, TEXT, "CharacterCount"))?;
+    let empty = parts.into_iter().zip(counts).filter(|(_, count)| count.count() == Some(0));
+    let empty: Vec<_> = empty.map(|(part, _)| part).collect();
+    let ends = session.query_each(&empty, |part| {
+        Call::on(&part.key, TEXT, "GetCharacterExtents").with(Arguments::Granular(0, SCREEN))
+    })?;
+    let has_text = |(part, reply): &(&Part, Reply)| {
+        reply.get().is_some_and(|(x, ..): (i32, i32, i32, i32)| {
+            let end = x.saturating_sub(part.left);
+            [0, part.width / 2, part.width]
+                .iter()
+                .all(|place| end.abs_diff(*place) > CARET_TOLERANCE)
+        })
+    };
+    Ok(empty.into_iter().zip(ends).filter(has_text).map(|(part, _)| part.key.clone()).collect())
 }

@@ -5,7 +5,6 @@ use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Branch, Element, Fields, Handle, InWindow, Point, Result, Role, Traits};
 use atspi::State;
 
-use crate::model::bulk::Bulk;
 use crate::protocol::call::get_attributes;
 use crate::protocol::flags::Interfaces;
 use crate::protocol::key::{address, parse_text_run};
@@ -19,18 +18,22 @@ use crate::toolkit::office::drop_down;
 use crate::toolkit::office::editing;
 use crate::toolkit::office::geometry::{mark_level, request_unshifted_bounds};
 use crate::toolkit::office::import_preview;
+use crate::toolkit::office::omitted::omit_from_text;
 use crate::toolkit::office::pages;
 use crate::toolkit::office::refine::refine_tree;
 use crate::toolkit::office::selection::{Selected, Selection};
 use crate::toolkit::office::sheet;
 use crate::toolkit::office::shown::probe_sheet;
+use crate::toolkit::office::text_table;
 use crate::toolkit::office::writer;
 
 pub(crate) struct Office;
 
 fn is_writer_text(element: &Element) -> bool {
     (element.role == Role::Document && element.has(Traits::TEXT))
-        || (element.role == Role::Cell && element.has(Traits::PARAGRAPHS))
+        || (element.role == Role::Cell
+            && element.has(Traits::PARAGRAPHS)
+            && !element.has(Traits::TEXT_SHAPE))
 }
 
 impl Quirks for Office {
@@ -49,11 +52,12 @@ impl Quirks for Office {
         roots: &[&Element],
         options: &FetchOptions,
     ) -> Result<Vec<Branch>> {
-        Walk::read(session, roots, options, Bulk::default())?.finish()
+        text_table::fetch(session, roots, options)
     }
 
     fn mark_visibility(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
         mark_by_widget_states(walk, level);
+        writer::drop_unseen_paragraphs(walk, level)?;
         mark_level(walk, level)
     }
 
@@ -142,6 +146,10 @@ impl Quirks for Office {
     ) -> Result<bool> {
         if document.role != Role::Document {
             let paragraphs = editing::paragraphs_of(session, document)?;
+            omit_from_text(
+                session,
+                if document.has(Traits::TEXT_SHAPE) { &[] } else { &paragraphs },
+            )?;
             return reader(session, paragraphs).map(|_| true);
         }
         pages::for_each_view(session, document, reader)
@@ -163,6 +171,9 @@ impl Quirks for Office {
             _ if element.has(Traits::SHEET) => perform_on_sheet(session, element, action),
             Action::SetText(text) if element.has(Traits::PARAGRAPHS) => {
                 editing::set_paragraphs(session, element, text)
+            }
+            Action::ShowRow(row) if element.has(Traits::SCROLLS_TO_READ) => {
+                text_table::show_row(session, element, *row)
             }
             Action::Focus if is_writer_text(element) => writer::focus(session, element),
             // LibreOffice's own scroll bars treat any number as 0.

@@ -34,13 +34,16 @@ fn is_unexposed_toolbar_field(walk: &Walk, index: usize) -> bool {
 /// a paragraph may go on reporting it after the caret has left.
 fn caret_in_shape(walk: &mut Walk, index: usize) -> Result<Option<bool>> {
     let node = &walk.nodes[index];
-    let is_shape = node.native_role() == Native::Panel
+    // A cell of a table on a slide is edited as a shape is.
+    let is_slide_cell = node.native_role() == Native::TableCell && node.has(State::Focusable);
+    let is_shape = (node.native_role() == Native::Panel || is_slide_cell)
         && node.has(State::Selectable)
         && node.has(State::Editable);
     let parts = node.children.iter().map(|&part| &walk.nodes[part]);
     let paragraphs: Vec<_> =
         parts.filter(|part| is_shape && part.native_role() == Native::Paragraph).collect();
-    let focused = paragraphs.iter().filter(|paragraph| paragraph.has(State::Focused));
+    let focused =
+        paragraphs.iter().filter(|paragraph| is_slide_cell || paragraph.has(State::Focused));
     let carets = walk
         .session
         .query_each(focused, |paragraph| Call::get(paragraph.key(), TEXT, "CaretOffset"))?;
@@ -78,6 +81,7 @@ pub(super) fn refine_tree(walk: &mut Walk) -> Result<()> {
                 node.element.unread = Some(Unread::NotExposed);
             }
             Native::DocumentPresentation => group_shapes(walk, index),
+            Native::Comment => writer::refine_comment(walk, index),
             Native::RootPane => node.element.name.clear(),
             // A spin button's number is in hundredths of some unit, and its text takes effect only
             // when typed.
@@ -97,13 +101,18 @@ pub(super) fn refine_tree(walk: &mut Walk) -> Result<()> {
         }
     }
     let holds_text = |&index: &usize| {
-        matches!(
-            walk.nodes[index].native_role(),
-            Native::Paragraph | Native::Heading | Native::Label
-        )
+        !walk.nodes[index].dropped
+            && matches!(
+                walk.nodes[index].native_role(),
+                Native::Paragraph | Native::Heading | Native::Label
+            )
     };
     let texts: Vec<_> = (0..walk.nodes.len()).filter(holds_text).collect();
     add_runs(walk, texts.iter().copied())?;
+    // Any earlier, the name would be looked for in the paragraph's text.
+    for node in walk.nodes.iter_mut().filter(|node| node.native_role() == Native::Comment) {
+        (node.element.role, node.element.name) = (Role::Group, "Comment".to_owned());
+    }
     writer::refine(walk, &texts)?;
     mark_paragraphs(walk);
     Ok(())

@@ -1,43 +1,122 @@
 //! Finds the parts of a paragraph that a new text changes. Writer shows a footnote's mark or a field
 //! as ordinary characters, in an attribute run of its own, so only a run that is left alone survives.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, Result};
 
-use crate::protocol::call::{Arguments, Call, get_text};
-use crate::protocol::constants::TEXT;
-use crate::protocol::key::Key;
-use crate::session::context::Session;
-
 /// A shorter run may occur in the new text by chance.
 const MIN_RECOGNIZED_CHARS: usize = 4;
 
-/// A range in the app's offsets, and the text that it has or is to get.
-#[derive(Debug, PartialEq)]
+/// So many words at a page break tell that a value was made from one page's part of a paragraph.
+const SEAM_WORDS: usize = 3;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Text,
+    /// It looks like the mark of a footnote or an endnote, whose text would go with it.
+    NoteMark,
+    /// A tracked deletion or an anchor. It is not read, so no value repeats it, and it always stays.
+    Omitted,
+}
+
+/// A range in the app's offsets, and the text that it has.
+#[derive(Clone)]
 pub(super) struct Run {
+    pub(super) range: Range<i32>,
+    pub(super) text: String,
+    pub(super) kind: Kind,
+}
+
+/// A range in the app's offsets, and the text that it is to get.
+pub(super) struct Edit {
     pub(super) range: Range<i32>,
     pub(super) text: String,
 }
 
-pub(super) fn read_runs(
-    session: &mut Session,
-    paragraph: &Key,
-    mut rest: Range<i32>,
-) -> Result<Vec<Run>> {
-    let mut ranges = Vec::new();
-    while !rest.is_empty() {
-        let call = Call::on(paragraph, TEXT, "GetAttributes").with(Arguments::Index(rest.start));
-        let run: Option<(HashMap<String, String>, i32, i32)> = session.query_one(call)?.get();
-        let end = run.map_or(rest.end, |(_, _, end)| end.clamp(rest.start + 1, rest.end));
-        ranges.push(rest.start..end);
-        rest.start = end;
+/// Whether notes are ever numbered like this.
+pub(super) fn may_be_note_mark(text: &str) -> bool {
+    let is_made_of = |all: &str| text.chars().all(|c| all.contains(c.to_ascii_lowercase()));
+    let is_letter = text.len() == 1 && text.starts_with(char::is_alphabetic);
+    text.len() <= 6 && (is_letter || ["0123456789", "ivx", "*†‡§"].into_iter().any(is_made_of))
+}
+
+/// Refuses a value that stops or starts just where a page break divides the paragraph. Its writer
+/// has seen only one part, and would lose the others.
+pub(super) fn require_all_parts(parts: &[Vec<Run>], text: &str) -> Result<()> {
+    let text_of = |runs: &Vec<Run>| -> String {
+        runs.iter().filter(|run| run.kind != Kind::Omitted).map(|run| &*run.text).collect()
+    };
+    let texts: Vec<_> = parts.iter().map(text_of).collect();
+    let [first, .., last] = &texts[..] else { return Ok(()) };
+    let head = |text: &str| text.split_whitespace().take(SEAM_WORDS).collect::<String>();
+    let tail = |text: &str| text.split_whitespace().rev().take(SEAM_WORDS).collect::<String>();
+    let is_at_seam = |pair: &[String]| {
+        (tail(text) == tail(&pair[0]) && tail(text) != tail(last))
+            || (head(text) == head(&pair[1]) && head(text) != head(first))
+    };
+    if texts.windows(2).any(is_at_seam) {
+        let message =
+            "the paragraph is on several pages, and the value has only one page's part of it";
+        return Err(Error::new(Code::Unsupported, message).with_hint(
+            "read the document and give the whole paragraph, or use select_text and type",
+        ));
     }
-    let texts = session.query_each(&ranges, |range| get_text(paragraph, range.start, range.end))?;
-    let texts = texts.iter().map(|reply| reply.get().unwrap_or_default());
-    Ok(ranges.into_iter().zip(texts).map(|(range, text)| Run { range, text }).collect())
+    Ok(())
+}
+
+/// `text` without the labels that it repeats, if it starts with `label`. The list adds them itself.
+fn without_labels(text: &str, label: &str) -> String {
+    let shape = |label: &str| label.replace(char::is_alphanumeric, "");
+    let Some(rest) = text.strip_prefix(label).filter(|_| !label.is_empty()) else {
+        return text.to_owned();
+    };
+    let unlabelled = |(nth, line): (usize, &str)| match line.split_once(' ') {
+        Some((word, rest))
+            if nth > 0 && !shape(word).is_empty() && shape(word) == shape(label.trim_end()) =>
+        {
+            rest.to_owned()
+        }
+        _ => line.to_owned(),
+    };
+    rest.split('\r').enumerate().map(unlabelled).collect::<Vec<_>>().join("\r")
+}
+
+/// The edits, in order, that turn `runs` into `text`. What lies before `start` is a list's label.
+pub(super) fn edits(runs: &[Run], start: i32, text: &str) -> Result<Vec<Edit>> {
+    let (label, runs) = runs.split_at(runs.partition_point(|run| run.range.end <= start));
+    let text = without_labels(text, &label.iter().map(|run| &*run.text).collect::<String>());
+    let read: Vec<_> = runs.iter().filter(|run| run.kind != Kind::Omitted).cloned().collect();
+    let whole = start..runs.last().map_or(start, |last| last.range.end);
+    let mut edits = Vec::new();
+    for Edit { mut range, mut text } in differences(&read, whole, &text)? {
+        let Range { start, end } = range;
+        for run in runs.iter().filter(|run| start <= run.range.start && run.range.end <= end) {
+            match run.kind {
+                Kind::NoteMark if read.len() > 1 => {
+                    let message = format!(
+                        "its {} looks like a footnote's mark, and the footnote would be deleted",
+                        quote_short(&run.text)
+                    );
+                    return Err(Error::new(Code::Unsupported, message).with_hint(
+                        "repeat the mark and change one side of it at a time, or delete it with select_text and key",
+                    ));
+                }
+                Kind::Omitted => {
+                    edits.push(Edit {
+                        range: range.start..run.range.start,
+                        text: std::mem::take(&mut text),
+                    });
+                    range.start = run.range.end;
+                }
+                Kind::NoteMark | Kind::Text => {}
+            }
+        }
+        edits.push(Edit { range, text });
+    }
+    edits.retain(|edit| !edit.range.is_empty() || !edit.text.is_empty());
+    Ok(edits)
 }
 
 /// Whether dividing a text into `left` and `right` cuts a number or a word in two.
@@ -47,17 +126,21 @@ fn cuts_word(left: &str, right: &str) -> bool {
     })
 }
 
-/// The edits, in order, that turn `runs` into `text`. The runs cover `whole`.
-pub(super) fn edits(mut runs: &[Run], mut whole: Range<i32>, mut text: &str) -> Result<Vec<Run>> {
+/// What lies between the runs that `text` repeats, in order. The runs are within `whole`.
+fn differences(mut runs: &[Run], mut whole: Range<i32>, mut text: &str) -> Result<Vec<Edit>> {
     while let [first, others @ ..] = runs
-        && let Some(rest) =
-            text.strip_prefix(&first.text).filter(|rest| !cuts_word(&first.text, rest))
+        && let Some(rest) = text.strip_prefix(&first.text).filter(|rest| {
+            !cuts_word(&first.text, rest)
+                || others.first().is_some_and(|next| rest.starts_with(&next.text))
+        })
     {
         (runs, text, whole.start) = (others, rest, first.range.end);
     }
     while let [others @ .., last] = runs
-        && let Some(rest) =
-            text.strip_suffix(&last.text).filter(|rest| !cuts_word(rest, &last.text))
+        && let Some(rest) = text.strip_suffix(&last.text).filter(|rest| {
+            !cuts_word(rest, &last.text)
+                || others.last().is_some_and(|next| rest.ends_with(&next.text))
+        })
     {
         (runs, text, whole.end) = (others, rest, last.range.start);
     }
@@ -74,7 +157,7 @@ pub(super) fn edits(mut runs: &[Run], mut whole: Range<i32>, mut text: &str) -> 
             continue;
         };
         if run.text.trim().chars().count() >= MIN_RECOGNIZED_CHARS && !has_break {
-            edits.push(Run { range: whole.start..run.range.start, text: before.to_owned() });
+            edits.push(Edit { range: whole.start..run.range.start, text: before.to_owned() });
             (text, whole.start) = (after, run.range.end);
         } else if run.text.chars().all(char::is_numeric) {
             let message = format!(
@@ -85,8 +168,7 @@ pub(super) fn edits(mut runs: &[Run], mut whole: Range<i32>, mut text: &str) -> 
                 .with_hint("change the text on one side of it at a time"));
         }
     }
-    edits.push(Run { range: whole, text: text.to_owned() });
-    edits.retain(|edit| !edit.range.is_empty() || !edit.text.is_empty());
+    edits.push(Edit { range: whole, text: text.to_owned() });
     Ok(edits)
 }
 
@@ -95,17 +177,26 @@ mod tests {
     use super::*;
 
     /// The new text with brackets around what is written. Bars divide the old one into runs.
+    /// A run may start with `#` for a label, `^` for a note's mark or `-` for a tracked deletion.
     fn written(old: &str, new: &str) -> Option<String> {
         let mut runs: Vec<Run> = Vec::new();
         for text in old.split('|') {
+            let kind = match text.chars().next() {
+                Some('^') => Kind::NoteMark,
+                Some('-') => Kind::Omitted,
+                _ => Kind::Text,
+            };
+            let text = text.trim_start_matches(['#', '^', '-']);
             let start = runs.last().map_or(0, |run| run.range.end);
             runs.push(Run {
                 range: start..start + i32::try_from(text.len()).unwrap(),
                 text: text.into(),
+                kind,
             });
         }
-        let mut text = old.replace('|', "");
-        for edit in edits(&runs, 0..runs.last()?.range.end, new).ok()?.iter().rev() {
+        let mut text = old.replace(['|', '#', '^', '-'], "");
+        let start = if old.starts_with('#') { runs[0].range.end } else { 0 };
+        for edit in edits(&runs, start, new).ok()?.iter().rev() {
             let [start, end] =
                 [edit.range.start, edit.range.end].map(|n| usize::try_from(n).unwrap());
             text.replace_range(start..end, &format!("[{}]", edit.text));
@@ -122,6 +213,11 @@ mod tests {
             ("see |Table 2| now", "read Table 2 later", Some("[read ]Table 2[ later]")),
             ("rose|1| north", "fell in 2021", Some("[fell in 2021]")),
             ("rose|1| north", "fell1 south", None),
+            ("rose|^1| north", "fell", None),
+            ("in 2021|^1| north", "in 20211 south", Some("in 20211[ south]")),
+            ("is |-ten|twelve| euros", "is two euros", Some("is [two]ten[] euros")),
+            ("#2. |Step", "2. Go\r3. Stop", Some("2. [Go\rStop]")),
+            ("#2. |Step", "3. May", Some("2. [3. May]")),
             ("1", "a 1 b", Some("[a 1 b]")),
         ] {
             assert_eq!(written(old, new).as_deref(), expected, "{old} to {new}");

@@ -11,11 +11,16 @@ use crate::protocol::constants::{ACTION, VALUE};
 use crate::protocol::key::Key;
 use crate::read::details::action_names;
 use crate::session::context::Session;
+use crate::toolkit::office::flow::Way;
 use crate::toolkit::office::paragraphs::visible_paragraphs;
 use crate::toolkit::office::parts;
 
 /// The length of the calibration move, in the bar's units. One pixel is 15 units at 100% zoom.
 const CALIBRATION_MOVE: f64 = 300.0;
+/// A small move that shifts the view. The first 284 units of the bar do not.
+const NUDGE: f64 = 400.0;
+/// So many turns leave a page behind at the usual zoom.
+const VIEWS_PER_PAGE: usize = 4;
 /// The fraction of a view to scroll by, so that consecutive views overlap.
 const PAGE_FRACTION: f64 = 0.75;
 
@@ -102,12 +107,16 @@ impl Scroller {
         Ok(*self.page.get_or_init(|| page.max(CALIBRATION_MOVE).round()))
     }
 
-    /// Scrolls down by one view, and returns whether the bar moved.
-    pub(super) fn next_view(&self, session: &mut Session) -> Result<bool> {
+    /// Scrolls by one view, and returns whether the bar moved.
+    pub(super) fn turn(&self, session: &mut Session, way: Way) -> Result<bool> {
+        let (action, sign) = match way {
+            Way::Forward => ("incrementBlock", 1.0),
+            Way::Back => ("decrementBlock", -1.0),
+        };
         if !self.actions.is_empty() {
-            return self.step(session, "incrementBlock");
+            return self.step(session, action);
         }
-        let next = self.value(session)? + self.page(session)?;
+        let next = self.value(session)? + sign * self.page(session)?;
         self.set(session, next)
     }
 
@@ -122,11 +131,37 @@ impl Scroller {
         Ok(())
     }
 
+    /// Scrolls up by a little and back, or down if the view is at the top.
+    pub(super) fn nudge(&self, session: &mut Session) -> Result<()> {
+        let original = self.value(session)?;
+        if self.actions.is_empty() {
+            self.set(session, original + if original > NUDGE { -NUDGE } else { NUDGE })?;
+            return self.set(session, original).map(drop);
+        }
+        let mut steps = ["decrementLine", "incrementLine"];
+        if original <= 0.0 {
+            steps.reverse();
+        }
+        steps.into_iter().try_for_each(|step| self.step(session, step).map(drop))
+    }
+
+    /// Like [`Self::recreate_paragraphs`]. A table's objects last while any of its page is in view.
+    pub(super) fn recreate_tables(&self, session: &mut Session) -> Result<()> {
+        let original = self.value(session)?;
+        for way in [Way::Forward, Way::Back] {
+            for _ in 0..VIEWS_PER_PAGE {
+                self.turn(session, way)?;
+            }
+            self.go_to(session, original)?;
+        }
+        Ok(())
+    }
+
     /// Scrolls the visible paragraphs out of view and back, so that Writer recreates their objects.
     pub(super) fn recreate_paragraphs(&self, session: &mut Session) -> Result<()> {
         let original = self.value(session)?;
-        self.next_view(session)?;
-        self.next_view(session)?;
+        self.turn(session, Way::Forward)?;
+        self.turn(session, Way::Forward)?;
         self.go_to(session, original)
     }
 }

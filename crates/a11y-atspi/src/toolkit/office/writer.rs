@@ -6,6 +6,7 @@ use a11y_core::{Element, Fields, Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 use foldhash::HashMap;
 
+use crate::model::node::Node;
 use crate::protocol::call::{Arguments, Call, get_attributes, to_i32};
 use crate::protocol::constants::{ACCESSIBLE, COMPONENT, HYPERLINK, HYPERTEXT, TABLE, TEXT};
 use crate::protocol::key::{Key, address, parse_text_run};
@@ -13,11 +14,12 @@ use crate::protocol::reply::find_attribute;
 use crate::read::grid::add_row;
 use crate::read::text_runs::add_run;
 use crate::session::context::{Session, Walk};
-use crate::toolkit::office::paragraphs::visible_paragraphs;
+use crate::toolkit::office::flow::Way;
+use crate::toolkit::office::omitted::omit_from_runs;
+use crate::toolkit::office::pages::Blanked;
+use crate::toolkit::office::paragraphs::{is_paragraph, visible_paragraphs};
 use crate::toolkit::office::parts::ancestor;
-
-const FLOWS_TO: u32 = 10;
-const FLOWS_FROM: u32 = 11;
+use crate::toolkit::office::table_parts::{row_of_cell, split_table_name};
 
 pub(super) fn refine(walk: &mut Walk, texts: &[usize]) -> Result<()> {
     let documents = (0..walk.nodes.len())
@@ -37,7 +39,67 @@ pub(super) fn refine(walk: &mut Walk, texts: &[usize]) -> Result<()> {
         element.states.set(States::FOCUSED, has_focus);
         add_links(walk, &inside)?;
     }
+    let is_in_writer = |&index: &usize| {
+        let root = &walk.nodes[walk.root_of(index)];
+        is_paragraph(walk.nodes[index].native_role())
+            && !walk.parent(index).is_some_and(|parent| parent.element.has(Traits::TEXT_SHAPE))
+            && (matches!(root.native_role(), Native::Table | Native::TableCell | Native::Heading)
+                || walk.ancestors(index).any(|outer| outer.native_role() == Native::DocumentText))
+    };
+    let paragraphs: Vec<_> = texts.iter().copied().filter(is_in_writer).collect();
+    omit_from_runs(walk, &paragraphs)
+}
+
+/// Leaves a comment its text, its author and date, and its button. Writer reports the button's closed
+/// menu and the unused scroll bars as showing, and names each label for its purpose.
+pub(super) fn refine_comment(walk: &mut Walk, comment: usize) {
+    let mut unvisited = walk.nodes[comment].children.clone();
+    while let Some(index) = unvisited.pop() {
+        let node = &mut walk.nodes[index];
+        match node.native_role() {
+            Native::ToggleButton if !node.has(State::Checked) => node.children.clear(),
+            Native::ScrollBar => node.dropped = true,
+            Native::Label => node.element.name.clear(),
+            _ => unvisited.extend(&node.children),
+        }
+    }
+}
+
+/// Whether a table or a cell is Writer's. Those on a slide can take the focus.
+fn is_in_text(node: &Node) -> bool {
+    matches!(node.native_role(), Native::Table | Native::TableCell) && !node.has(State::Focusable)
+}
+
+/// Writer lists all that a table has on a page. A paragraph that is out of view may read as empty,
+/// so it is dropped, and its cell is marked.
+pub(super) fn drop_unseen_paragraphs(walk: &mut Walk, level: &[usize]) -> Result<()> {
+    let is_in_cell = |&index: &usize| {
+        is_paragraph(walk.nodes[index].native_role()) && walk.parent(index).is_some_and(is_in_text)
+    };
+    let paragraphs: Vec<_> = level.iter().copied().filter(is_in_cell).collect();
+    let quirks = walk.session.quirks;
+    let extents =
+        walk.session.query_each(&paragraphs, |&index| quirks.extents(walk.nodes[index].key()))?;
+    for (index, reply) in paragraphs.into_iter().zip(extents) {
+        let (_, _, width, _): (i32, i32, i32, i32) = reply.get().unwrap_or_default();
+        let is_blanked =
+            walk.session.app.caches.get::<Blanked>().0.contains(walk.nodes[index].key());
+        if let Some(cell) = walk.nodes[index].parent.filter(|_| width <= 1 || is_blanked) {
+            walk.nodes[index].dropped = true;
+            walk.nodes[cell].element.unread = Some(Unread::OutOfView);
+        }
+    }
     Ok(())
+}
+
+/// Numbers a row of Writer's as its cells are named, and marks or drops it if it is not all in view.
+fn finish_row(walk: &mut Walk, row: usize) {
+    let cells = || walk.nodes[row].children.iter().map(|&cell| &walk.nodes[cell]);
+    let position = cells().find_map(|cell| row_of_cell(&cell.element.id));
+    let unread = cells().find_map(|cell| cell.element.unread);
+    let is_unseen = cells().flat_map(|cell| &cell.children).all(|&part| walk.nodes[part].dropped);
+    let row = &mut walk.nodes[row];
+    (row.element.position, row.element.unread, row.dropped) = (position, unread, is_unseen);
 }
 
 /// Groups a table's cells into synthetic rows. Writer lists the cells directly under the table.
@@ -55,14 +117,28 @@ pub(super) fn make_rows(walk: &mut Walk, table: usize) -> Result<()> {
         walk.nodes[cell].parent = Some(row);
         walk.nodes[row].children.push(cell);
 
+        // Impress gives a new cell no paragraphs until its slide is shown anew.
+        if !is_in_text(&walk.nodes[cell])
+            && walk.nodes[cell].native_role() == Native::TableCell
+            && walk.nodes[cell].children.is_empty()
+        {
+            for index in [cell, row] {
+                walk.nodes[index].element.unread = Some(Unread::NotExposed);
+            }
+        }
+
         // A cell's name is its address, which would be mistaken for the text of an empty cell.
         let cell = &mut walk.nodes[cell].element;
         cell.id = std::mem::take(&mut cell.name);
         cell.loaded |= Fields::ID;
     }
-    // Writer has one table for each page that it spans, and appends the page's number to its name.
+    let is_writers = is_in_text(&walk.nodes[table]);
+    if is_writers {
+        rows.into_values().flatten().for_each(|row| finish_row(walk, row));
+    }
     let table = &mut walk.nodes[table].element;
-    table.id = table.name.rsplit_once('-').map_or(&*table.name, |(name, _)| name).to_owned();
+    table.traits.set(Traits::SCROLLS_TO_READ, is_writers);
+    table.id = split_table_name(&table.name).0.to_owned();
     table.loaded |= Fields::ID;
     Ok(())
 }
@@ -82,7 +158,7 @@ fn is_all_in_view(walk: &mut Walk, document: usize, paragraphs: &[usize]) -> Res
     let replies = walk.session.query_each(paragraphs, relations)?;
     let mut neighbours = replies
         .iter()
-        .flat_map(|reply| [FLOWS_FROM, FLOWS_TO].map(|way| reply.relation_target(way)))
+        .flat_map(|reply| [Way::Back, Way::Forward].map(|way| reply.relation_target(way as u32)))
         .flatten();
     Ok(neighbours.all(|key| paragraphs.iter().any(|&index| *walk.nodes[index].key() == key)))
 }

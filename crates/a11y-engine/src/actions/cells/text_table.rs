@@ -1,5 +1,5 @@
 //! `set` on a block of cells in a text document's table. The app has only the cells that are in view,
-//! and may have one table for each page. Their ids tell which table and which cell each is.
+//! and their ids tell which cell each is.
 
 use a11y_core::backend::Action;
 use a11y_core::diff::Change;
@@ -7,7 +7,7 @@ use a11y_core::keys::Key;
 use a11y_core::outline::{self, NoRefs, Style};
 use a11y_core::range::{Span, cell_name};
 use a11y_core::text::pluralize;
-use a11y_core::{Code, Element, Error, NodeId, Result, Role, Traits, Tree};
+use a11y_core::{Code, Element, Error, NodeId, Result, Role, Traits, Tree, Unread};
 
 use crate::actions::cells::block::{CellBlock, CellValue};
 use crate::actions::paragraphs::write_paragraphs;
@@ -45,6 +45,23 @@ impl TableView<'_> {
         self.document.parent(self.cell(row, 0)?)
     }
 
+    /// The table, if it has `row` outside the view.
+    fn table_hiding(&self, row: usize) -> Option<&Element> {
+        let mut elements = self.document.ids().map(|id| &self.document[id]);
+        let table =
+            elements.find(|table| table.role == Role::Table && table.id == self.table_id)?;
+        let is_hidden = self.row(row).is_none_or(|id| self.document[id].unread.is_some());
+        table.size.filter(|size| row < size.rows && is_hidden).map(|_| table)
+    }
+
+    fn scroll_to(&mut self, op: &mut Operation, row: usize) -> Result<()> {
+        if let Some(table) = self.table_hiding(row) {
+            send_native(op, table, &Action::ShowRow(row))?;
+            self.reread(op)?;
+        }
+        Ok(())
+    }
+
     fn reread(&mut self, op: &Operation) -> Result<()> {
         self.document = read_subtree(&op.reader, &self.document[0])?;
         Ok(())
@@ -75,15 +92,17 @@ fn writable_cell(view: &TableView, value: CellValue) -> Result<Element> {
         let hint = if view.row(value.row).is_some() {
             "its row has fewer cells"
         } else {
-            "scroll to its row, or add rows first"
+            "add rows first"
         };
-        return Err(Error::new(
-            Code::NotFound,
-            format!("the table has no cell {} in view", value.name()),
-        )
-        .with_hint(hint));
+        return Err(Error::new(Code::NotFound, format!("the table has no cell {}", value.name()))
+            .with_hint(hint));
     };
     let cell = &view.document[id];
+    if cell.unread == Some(Unread::NotExposed) {
+        let message = format!("the app does not expose the text of {}, which is new", value.name());
+        return Err(Error::new(Code::Unsupported, message)
+            .with_hint("show another slide, and then this one again"));
+    }
     if !cell.has(Traits::PARAGRAPHS) {
         return Err(Error::new(
             Code::Unsupported,
@@ -102,10 +121,14 @@ fn write_row(
     done: &mut usize,
 ) -> Result<Option<String>> {
     let row = values[0].row;
+    view.scroll_to(op, row)?;
     if view.row(row).is_none()
-        && let Some(above) = row.checked_sub(1).and_then(|above| view.row(above))
+        && let Some(above) = row.checked_sub(1)
     {
-        go_below(op, view, above, row)?;
+        view.scroll_to(op, above)?;
+        if let Some(above) = view.row(above) {
+            go_below(op, view, above, row)?;
+        }
     }
     let cells =
         values.iter().map(|&value| writable_cell(view, value)).collect::<Result<Vec<_>>>()?;
@@ -129,7 +152,9 @@ pub(crate) fn set_text_table(
     let mut view =
         TableView { document: read_subtree(&op.reader, &document)?, table_id: &table_id };
     // What is known to be missing is refused before anything is written.
-    for &value in values.iter().filter(|value| view.row(value.row).is_some()) {
+    // A row that is added to a table on a slide could not be read back.
+    let can_grow = !op.node().descendants().any(|cell| cell.has(Traits::TEXT_SHAPE));
+    for &value in values.iter().filter(|value| !can_grow || view.row(value.row).is_some()) {
         writable_cell(&view, value)?;
     }
     let (mut lines, mut done) = (Vec::new(), 0);
