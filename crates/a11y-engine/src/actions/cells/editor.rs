@@ -54,8 +54,9 @@ fn open_editor(op: &mut Operation, window: NativeId, value: CellValue) -> Result
         || (send_native(op, &cell, &Action::Focus)?
             && op.poll_until(|op| Ok(table.iter().any(|table| holds_focus(&op.reader, table))))?);
     if !is_current {
-        // Enter in a widget that stays in its cell would go on to the dialog's default button.
-        if let Some(Response::Control(_)) = response(op, &popups)? {
+        // A widget that stays in its cell looks like an editor that opens on focus, but Enter in it would
+        // go on to a dialog's default button.
+        if op.node().closest(Role::Dialog).is_some() && let Some(Response::Control(_)) = response(op, &popups)? {
             return Err(Error::new(
                 Code::Unsupported,
                 "it holds a control, which now has the focus",
