@@ -56,7 +56,9 @@ fn open_editor(op: &mut Operation, window: NativeId, value: CellValue) -> Result
     if !is_current {
         // A widget that stays in its cell looks like an editor that opens on focus, but Enter in it would
         // go on to a dialog's default button.
-        if op.node().closest(Role::Dialog).is_some() && let Some(Response::Control(_)) = response(op, &popups)? {
+        if op.node().closest(Role::Dialog).is_some()
+            && let Some(Response::Control(_)) = response(op, &popups)?
+        {
             return Err(Error::new(
                 Code::Unsupported,
                 "it holds a control, which now has the focus",
