@@ -38,6 +38,13 @@ fn it_runs_a_command_passes_on_its_status_and_leaves_nothing() {
 }
 
 #[test]
+fn java_uses_the_private_home() {
+    let script = r#"java -XshowSettings:properties -version 2>&1 | grep -F "user.home = $HOME""#;
+    let output = headless(script).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
+#[test]
 fn accessibility_is_on_from_the_start() {
     let script = "dbus-send --print-reply --dest=org.a11y.Bus /org/a11y/bus \
         org.freedesktop.DBus.Properties.Get string:org.a11y.Status string:IsEnabled";

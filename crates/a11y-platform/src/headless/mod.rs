@@ -173,7 +173,21 @@ impl Headless {
         let folder = self.folder.path();
         let absolute = |path: &str| folder.join(path).components().collect::<PathBuf>().into();
         self.variables.extend(paths.into_iter().map(|(name, path)| (name, absolute(path))));
+        if !options.keep_home {
+            self.name_home_for_java();
+        }
         Ok(())
+    }
+
+    /// Java takes its home folder from the password database, and not from `HOME`.
+    fn name_home_for_java(&mut self) {
+        const VARIABLE: &str = "JAVA_TOOL_OPTIONS";
+        let home = self.home().display().to_string();
+        let quote = if home.contains([' ', '\'']) { "\"" } else { "" };
+        let mut options = std::env::var_os(VARIABLE).unwrap_or_default();
+        let gap = if options.is_empty() { "" } else { " " };
+        options.push(format!("{gap}-Duser.home={quote}{home}{quote}"));
+        self.variables.insert(0, (VARIABLE, options));
     }
 
     /// An empty home has no keyring, so GNOME Keyring asks for a password to create one. Nobody can
