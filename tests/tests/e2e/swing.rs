@@ -64,6 +64,8 @@ fn controls_reach_their_models() {
     mcp.set("tablist", "Stock").starts("verified: ");
     mcp.set("listbox", "Shelf 20").starts("verified: ");
     app.logs("shelf Shelf 20");
+    mcp.set("listbox", "Shelf 125").starts("verified: ");
+    app.logs("shelf Shelf 125");
     mcp.perform("treeitem 'North'", "expand").starts("verified: ");
     mcp.click("treeitem 'Oslo'").starts("verified: ");
     app.logs("store [Stores, North, Oslo]");
