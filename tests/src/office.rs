@@ -151,12 +151,16 @@ pub fn contract(desk: &TestDesktop) -> String {
         r#"<text:tracked-changes text:track-changes="false"><text:changed-region text:id="c"><text:deletion><office:change-info>
 <dc:creator>Ada</dc:creator><dc:date>2020-01-02T03:04:05</dc:date></office:change-info><text:p>ten</text:p></text:deletion>
 </text:changed-region></text:tracked-changes><text:p>Price is <text:change text:change-id="c"/>twelve euros.</text:p>
+<text:p>The <text:span text:style-name="B">Firm</text:span> owes 50<text:note text:note-class="footnote"><text:note-body><text:p>Net</text:p></text:note-body></text:note> a year.</text:p>
 <text:p>This clause<office:annotation><dc:creator>Bo</dc:creator><text:p>Check it</text:p></office:annotation> stays.</text:p>
 <text:p>{}</text:p><table:table table:name="Stock"><table:table-column table:number-columns-repeated="2"/>
 <table:table-header-rows>{heading}</table:table-header-rows>{rows}</table:table><text:p>Signed.</text:p>"#,
         words.join(" ")
     );
-    desk.write("contract.fodt", &document("text", SMALL_PAGES, &body))
+    let own_styles = r#"<style:style style:name="B" style:family="text"><style:text-properties fo:font-weight="bold"/></style:style>
+</office:automatic-styles>"#;
+    let styles = SMALL_PAGES.replace("</office:automatic-styles>", own_styles);
+    desk.write("contract.fodt", &document("text", &styles, &body))
 }
 
 /// Writes one slide. Its shape `Note` has a date field, and its table has `a1` to `b2`.
@@ -214,6 +218,22 @@ pub fn paragraphs_in(xml: &str) -> Vec<String> {
     };
     let paragraphs = xml.split("<text:p").skip(1);
     paragraphs.map(|rest| text_of(rest.split("</text:p>").next().unwrap())).collect()
+}
+
+/// Writes a document whose table has an empty cell, with the padding that Word gives its cells.
+pub fn form(desk: &TestDesktop) -> String {
+    let styles = r#"<office:automatic-styles><style:style style:name="P" style:family="paragraph">
+<style:paragraph-properties fo:margin-left="0.19cm"/></style:style></office:automatic-styles>"#;
+    let cells = ["Name", ""].map(|text| {
+        format!(
+            r#"<table:table-cell><text:p text:style-name="P">{text}</text:p></table:table-cell>"#
+        )
+    });
+    let body = format!(
+        r#"<table:table><table:table-column table:number-columns-repeated="2"/><table:table-row>{}</table:table-row></table:table><text:p/>"#,
+        cells.concat()
+    );
+    desk.write("form.fodt", &document("text", styles, &body))
 }
 
 /// Waits until a saved file, flat or zipped, contains `part`, and returns its XML.

@@ -25,6 +25,8 @@ const MAX_OBJECTS: usize = 50_000;
 pub(crate) struct Omitted {
     /// Ranges of an object's characters, in order.
     pub(crate) characters: HashMap<Key, Vec<Range<usize>>>,
+    /// Texts to take in place of those that the objects report, with the same offsets.
+    pub(crate) texts: HashMap<Key, String>,
     pub(crate) objects: HashSet<Key>,
     /// The objects whose caret is not that of the whole text.
     pub(crate) carets: HashSet<Key>,
@@ -144,8 +146,9 @@ fn read_objects(session: &mut Session, roots: Vec<Key>) -> Result<(Vec<TextObjec
         }
         let query = |&index: &usize| get_text(&all[index].key, 0, -1);
         for (&index, reply) in with_text.iter().zip(session.query_each(&with_text, query)?) {
-            all[index].text = reply.get().map(without_padding);
-            let Omitted { characters, .. } = session.app.caches.get();
+            let Omitted { characters, texts, .. } = session.app.caches.get();
+            all[index].text =
+                texts.remove(&all[index].key).or_else(|| reply.get()).map(without_padding);
             all[index].omitted = characters.get(&all[index].key).cloned().unwrap_or_default();
             opened.extend(
                 all[index].text.as_ref().is_some_and(|text| text.contains(MARK)).then_some(index),

@@ -226,7 +226,8 @@ fn frozen_panes_are_one_sheet_and_a_merge_hides_nothing() {
         .has("D3 \"{=1/$Data.A1:A3}\"")
         .lacks("''");
     // A read must leave the keyboard in the search field, or the text would go into a cell.
-    mcp.call("key", json!({"keys": "Ctrl+F"})).starts("changed: ");
+    mcp.call("key", json!({"keys": "Ctrl+F", "expect": "toolbar 'Find'", "timeout_ms": 30_000}))
+        .starts("verified: ");
     mcp.read("table", "C2").has("| 2 | 6 |");
     mcp.call("type", json!({"text": "gone"}));
     mcp.call("key", json!({"keys": "Enter Escape"}));
@@ -234,7 +235,7 @@ fn frozen_panes_are_one_sheet_and_a_merge_hides_nothing() {
     set(&mut mcp, "A300", "gone\t1").starts("error unsupported: ");
     set(&mut mcp, "A1", "Team").starts("verified: ");
     set(&mut mcp, "B4", "=1+2").starts("verified: ");
-    set(&mut mcp, "F1", "=SUM(Data!A1:A3)/0").starts("verified: ").has("| 1 | #");
+    set(&mut mcp, "F1", "=SUM(Data!A1:A3)").starts("error mismatch: ").has("| 1 | #NAME? |");
     set(&mut mcp, "AZ200", "far").starts("verified: ");
     mcp.tree().has("| 1 | Team |").has("| far |");
     mcp.call("click", json!({"target": "cell 'Team'", "button": "left"})).lacks("error");

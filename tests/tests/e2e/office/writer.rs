@@ -83,7 +83,8 @@ fn paragraphs_and_cells_are_set_and_autocorrection_is_reported() {
     mcp.call("perform", json!({"target": "document", "action": "select_text", "text": phrase}))
         .starts("verified: ");
     // The focus must come back from the search field without moving the caret.
-    mcp.call("key", json!({"keys": "Ctrl+F"})).starts("changed: ");
+    mcp.call("key", json!({"keys": "Ctrl+F", "expect": "toolbar 'Find'", "timeout_ms": 30_000}))
+        .starts("verified: ");
     mcp.call("type", json!({"target": "document", "text": "joined"})).starts("verified: ");
     mcp.call("type", json!({"text": " teh end"}))
         .starts("changed: ")
@@ -122,13 +123,14 @@ fn changes_comments_and_page_breaks_do_not_falsify_a_document() {
     let (mut mcp, file) = (desk.mcp(), office::contract(&desk));
     mcp.open(&file, &[]).has("text \"Price is twelve euros.\"").lacks("Delete Comment");
     mcp.read("document", "1:")
-        .has("Price is twelve euros.\\nThis clause stays.\\nCheck it\\nv1 ")
+        .has("Price is twelve euros.\\nThe Firm owes 50¹ a year.\\nThis clause stays.\\nCheck it\\nv1 ")
         .lacks("Delete Comment");
     mcp.set("text[name*=Price]", "Cost is nine euros.").starts("verified: ");
+    mcp.set("text[name*=Firm]", "That Firm pays 60¹ a month.").starts("verified: ");
     mcp.set("text[name*=clause]", "That term holds.").starts("verified: ");
-    mcp.call("perform", json!({"target": "document", "action": "select_text", "text": "nine"}))
+    mcp.call("perform", json!({"target": "document", "action": "select_text", "text": "euros"}))
         .starts("verified: ");
-    mcp.call("type", json!({"text": "teh nine"})).has("autocorrected \"teh\" into \"the\"");
+    mcp.call("type", json!({"text": "teh euros"})).has("autocorrected \"teh\" into \"the\"");
 
     let text = mcp.read("document", "1:").text;
     let first_part = text.split("\\n").find(|line| line.starts_with("v1 ")).unwrap();
@@ -151,9 +153,11 @@ fn changes_comments_and_page_breaks_do_not_falsify_a_document() {
     // The file has each deleted text in its place, and lists the changes.
     let (changes, body) = xml.split_once("</text:tracked-changes>").unwrap();
     assert_eq!(changes.matches("<text:deletion>").count(), 2);
+    assert!(body.contains(">Firm</text:span>"), "only that word is bold in {body}");
     let paragraphs = office::paragraphs_in(body).join("|");
     for part in [
-        "Cost is the nine euros.ten|",
+        "Cost is tennine the euros.|",
+        "Net",
         "That term holds.",
         "Check it",
         "|Short.|Item|",
@@ -162,4 +166,16 @@ fn changes_comments_and_page_breaks_do_not_falsify_a_document() {
     ] {
         assert!(paragraphs.contains(part), "{part} in {paragraphs}");
     }
+}
+
+#[test]
+fn an_empty_cell_with_padding_is_read_and_filled() {
+    let desk = TestDesktop::start();
+    office::skip_first_run(&desk, &[]);
+    let (mut mcp, file) = (desk.mcp(), office::form(&desk));
+    mcp.open(&file, &[]).has("| Name |  |");
+    mcp.call("set", json!({"target": "document table", "range": "B1", "value": "Ada"}))
+        .starts("verified: ");
+    mcp.menu("File > Save");
+    office::saved_with(&desk, &file, ">Ada<");
 }

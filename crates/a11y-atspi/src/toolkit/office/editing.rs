@@ -9,14 +9,18 @@ use atspi::{Role as Native, State};
 use crate::action::perform::parent_and_index;
 use crate::model::node::Node;
 use crate::protocol::call::{Arguments, Call, get_text, to_i32};
-use crate::protocol::constants::{ACCESSIBLE, COMPONENT, TEXT};
+use crate::protocol::constants::{ACCESSIBLE, COMPONENT, TEXT, WINDOW};
 use crate::protocol::key::{Key, address, parse_text_run};
 use crate::session::context::{Session, Walk};
+use crate::toolkit::office::lines::{is_same_line, share_out};
 use crate::toolkit::office::paragraphs::{is_aside, is_paragraph};
 use crate::toolkit::office::parts::has_state;
 use crate::toolkit::office::rewriting::{Finder, read_parts, read_runs, write};
 use crate::toolkit::office::runs::require_all_parts;
 use crate::toolkit::office::table_parts::is_divided;
+
+/// Two paragraphs of one style differ by at most so many pixels in their indent and line height.
+const MAX_LOOK_DIFFERENCE: u32 = 3;
 
 fn is_slide_cell(node: &Node) -> bool {
     node.element.role == Role::Cell && node.element.has(Traits::TEXT_SHAPE)
@@ -165,8 +169,45 @@ fn replace_in_text(session: &mut Session, part: &Key, text: &str) -> Result<()> 
     write(session, &parts.concat(), start, text, &|_| Ok(first.clone()))
 }
 
-/// Gives each paragraph one line of `text`, so that it keeps its style. Further lines become new
-/// paragraphs after the last one. Further paragraphs cannot be removed, and are left empty.
+/// Refuses to move a line to a paragraph whose indent or size is another, as its level then is too.
+fn require_same_levels(
+    session: &mut Session,
+    paragraphs: &[Key],
+    old: &[String],
+    shares: &[&[&str]],
+) -> Result<()> {
+    let look = |session: &mut Session, nth: usize| {
+        let first = Call::on(&paragraphs[nth], TEXT, "GetRangeExtents")
+            .with(Arguments::Point(0, 1, WINDOW));
+        Result::Ok(
+            session
+                .query_one(first)?
+                .get()
+                .map(|(x, _, _, height): (i32, i32, i32, i32)| (x, height)),
+        )
+    };
+    for (to, line) in
+        shares.iter().enumerate().flat_map(|(to, lines)| lines.iter().map(move |line| (to, line)))
+    {
+        let from = old.iter().position(|old| is_same_line(old, line));
+        if let Some(from) = from.filter(|_| !is_same_line(&old[to], line))
+            && let (Some(from), Some(to)) = (look(session, from)?, look(session, to)?)
+            && (from.0.abs_diff(to.0) > MAX_LOOK_DIFFERENCE
+                || from.1.abs_diff(to.1) > MAX_LOOK_DIFFERENCE)
+        {
+            let message = format!(
+                "{} would get the style and the level of another paragraph",
+                quote_short(line)
+            );
+            return Err(Error::new(Code::Unsupported, message).with_hint(
+                "remove or move lines with select_text and key, or set it to one line first",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Gives each paragraph its lines of `text`, so that it keeps its style. Further paragraphs cannot be removed, and are left empty.
 pub(super) fn set_paragraphs(
     session: &mut Session,
     element: &Element,
@@ -200,10 +241,15 @@ pub(super) fn set_paragraphs(
         )
         .map(|()| Delivery::Accepted);
     }
-    let mut lines = text.splitn(paragraphs.len(), '\n');
-    for (nth, paragraph) in paragraphs.iter().enumerate() {
+    let old = paragraphs.iter().map(|paragraph| text_of(session, paragraph));
+    let (old, lines) = (old.collect::<Result<Vec<_>>>()?, text.split('\n').collect::<Vec<_>>());
+    let shares = share_out(&old, &lines);
+    require_same_levels(session, &paragraphs, &old, &shares)?;
+    let mut next = 0;
+    for (paragraph, lines) in paragraphs.iter().zip(shares) {
         // A carriage return ends a paragraph. In Writer, a line feed would only break the line.
-        let text = lines.next().unwrap_or_default().replace('\n', "\r");
+        let (nth, text) = (next, lines.join("\r"));
+        next += lines.len().max(1);
         if is_shape {
             replace_in_shape(
                 session,

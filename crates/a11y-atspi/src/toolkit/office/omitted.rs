@@ -17,6 +17,7 @@ use crate::read::composite_text::Omitted;
 use crate::read::text::Asides;
 use crate::session::context::{Session, Walk};
 use crate::toolkit::office::parts::shown_under;
+use crate::toolkit::office::superscripts::raise_digits;
 
 /// A stretch of a paragraph that has the same attributes, in the app's offsets.
 pub(super) struct AttributeRun {
@@ -41,16 +42,23 @@ impl AttributeRun {
 struct Paragraph {
     text: String,
     omitted: Vec<Range<usize>>,
+    has_raised_digits: bool,
 }
 
 fn read_paragraphs(session: &mut Session, keys: &[Key]) -> Result<Vec<Paragraph>> {
     let texts = session.query_each(keys, |key| get_text(key, 0, -1))?;
-    let with_anchors = |reply: &Reply| {
-        let text: String = reply.get().unwrap_or_default();
+    let plain: Vec<String> = texts.iter().map(|reply| reply.get().unwrap_or_default()).collect();
+    let mut texts = plain.clone();
+    raise_digits(session, keys, &mut texts)?;
+    let with_anchors = |(text, plain): (String, String)| {
         let anchors = text.chars().enumerate().filter(|&(_, character)| character == MARK);
-        Paragraph { omitted: anchors.map(|(at, _)| at..at + 1).collect(), text }
+        Paragraph {
+            omitted: anchors.map(|(at, _)| at..at + 1).collect(),
+            has_raised_digits: text != plain,
+            text,
+        }
     };
-    let mut paragraphs: Vec<_> = texts.iter().map(with_anchors).collect();
+    let mut paragraphs: Vec<_> = texts.into_iter().zip(plain).map(with_anchors).collect();
     // The run at the very end starts where the last tracked change or misspelling ends, so one call
     // rules out most paragraphs.
     let last_runs = session.query_each(keys.iter().zip(&paragraphs), |(key, paragraph)| {
@@ -69,7 +77,7 @@ fn read_paragraphs(session: &mut Session, keys: &[Key]) -> Result<Vec<Paragraph>
             let run = AttributeRun::parse(reply);
             let end = run.as_ref().map_or(rest.end, |run| run.end.clamp(rest.start + 1, rest.end));
             if run.is_some_and(|run| run.is_deleted) {
-                let Paragraph { text, omitted } = &mut paragraphs[*nth];
+                let Paragraph { text, omitted, .. } = &mut paragraphs[*nth];
                 omitted.push(from_utf16_range(text, &(rest.start as usize..end as usize)));
                 omitted.sort_by_key(|range| range.start);
             }
@@ -83,10 +91,10 @@ fn read_paragraphs(session: &mut Session, keys: &[Key]) -> Result<Vec<Paragraph>
 /// Takes the tracked deletions out of the text runs of `nodes`, which are paragraphs.
 pub(super) fn omit_from_runs(walk: &mut Walk, nodes: &[usize]) -> Result<()> {
     let keys: Vec<_> = nodes.iter().map(|&index| walk.nodes[index].key().clone()).collect();
-    for (&index, Paragraph { text, omitted }) in
+    for (&index, Paragraph { text, omitted, has_raised_digits }) in
         nodes.iter().zip(read_paragraphs(walk.session, &keys)?)
     {
-        if omitted.is_empty() {
+        if omitted.is_empty() && !has_raised_digits {
             continue;
         }
         for child in walk.nodes[index].children.clone() {
@@ -105,7 +113,9 @@ pub(super) fn omit_from_runs(walk: &mut Walk, nodes: &[usize]) -> Result<()> {
 pub(super) fn omit_from_text(session: &mut Session, keys: &[Key]) -> Result<Vec<Vec<Key>>> {
     let mut all = Omitted::default();
     let mut comments = Vec::new();
-    for (key, Paragraph { text, omitted }) in keys.iter().zip(read_paragraphs(session, keys)?) {
+    for (key, Paragraph { text, omitted, has_raised_digits }) in
+        keys.iter().zip(read_paragraphs(session, keys)?)
+    {
         let mut own = Vec::new();
         if text.contains(MARK) {
             let children = session.query_one(Call::on(key, ACCESSIBLE, "GetChildren"))?.keys();
@@ -118,6 +128,7 @@ pub(super) fn omit_from_text(session: &mut Session, keys: &[Key]) -> Result<Vec<
         }
         all.objects.extend(own.iter().cloned());
         all.characters.insert(key.clone(), omitted);
+        all.texts.extend(has_raised_digits.then(|| (key.clone(), text)));
         comments.push(own);
     }
     *session.app.caches.get() = all;

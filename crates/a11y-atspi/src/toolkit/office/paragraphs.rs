@@ -99,18 +99,33 @@ pub(super) fn visible_paragraphs(session: &mut Session, document: &Key) -> Resul
 pub(super) fn blanked_paragraphs(session: &mut Session, parts: &[Part]) -> Result<Vec<Key>> {
     let parts: Vec<_> = parts.iter().filter(|part| part.is_in_cell).collect();
     let counts = session.query_each(&parts, |part| Call::get(&part.key, TEXT, "CharacterCount"))?;
-    let empty = parts.into_iter().zip(counts).filter(|(_, count)| count.count() == Some(0));
-    let empty: Vec<_> = empty.map(|(part, _)| part).collect();
-    let ends = session.query_each(&empty, |part| {
+    let empty = parts.iter().zip(counts).filter(|(_, count)| count.count() == Some(0));
+    let empty: Vec<_> = empty.map(|(&part, _)| part).collect();
+    let mut suspects: Vec<_> = empty.iter().zip(indents(session, &empty)?).collect();
+    let mut keep_misplaced = |padding: i32| {
+        suspects.retain(|(part, end)| {
+            let places = [padding, part.width / 2, part.width - padding];
+            end.is_some_and(|end| places.iter().all(|place| end.abs_diff(*place) > CARET_TOLERANCE))
+        });
+        !suspects.is_empty()
+    };
+    // The bounds may include the cell's padding, which the line that starts furthest left shows.
+    if keep_misplaced(0) {
+        let starts = parts.iter().zip(indents(session, &parts)?);
+        let paddings = starts
+            .filter_map(|(part, start)| start.filter(|start| (0..part.height / 2).contains(start)));
+        keep_misplaced(paddings.min().unwrap_or(0));
+    }
+    Ok(suspects.into_iter().map(|(part, _)| part.key.clone()).collect())
+}
+
+/// How far each paragraph's first character is from its left edge.
+fn indents(session: &mut Session, parts: &[&Part]) -> Result<Vec<Option<i32>>> {
+    let firsts = session.query_each(parts, |part| {
         Call::on(&part.key, TEXT, "GetCharacterExtents").with(Arguments::Granular(0, SCREEN))
     })?;
-    let has_text = |(part, reply): &(&Part, Reply)| {
-        reply.get().is_some_and(|(x, ..): (i32, i32, i32, i32)| {
-            let end = x.saturating_sub(part.left);
-            [0, part.width / 2, part.width]
-                .iter()
-                .all(|place| end.abs_diff(*place) > CARET_TOLERANCE)
-        })
+    let indent = |(part, reply): (&&Part, Reply)| {
+        reply.get().map(|(x, ..): (i32, i32, i32, i32)| x.saturating_sub(part.left))
     };
-    Ok(empty.into_iter().zip(ends).filter(has_text).map(|(part, _)| part.key.clone()).collect())
+    Ok(parts.iter().zip(firsts).map(indent).collect())
 }

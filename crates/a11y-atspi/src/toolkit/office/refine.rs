@@ -92,6 +92,10 @@ pub(super) fn refine_tree(walk: &mut Walk) -> Result<()> {
             }
             Native::Dialog if is_file_dialog => node.element.traits |= Traits::FILE_DIALOG,
             Native::Separator => node.dropped = true,
+            // A chart has only an empty paragraph.
+            Native::Embedded if node.children.len() <= 1 => {
+                node.element.unread = Some(Unread::Canvas)
+            }
             // The document's name is a URL, and the sheet inside it has all the information.
             Native::DocumentSpreadsheet => {
                 node.element.role = Role::Generic;

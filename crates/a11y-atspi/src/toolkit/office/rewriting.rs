@@ -14,19 +14,21 @@ use crate::session::context::Session;
 use crate::toolkit::office::flow::{MAX_PARTS, Way, adjoining_part, neighbour};
 use crate::toolkit::office::omitted::AttributeRun;
 use crate::toolkit::office::runs::{Edit, Kind, Run, edits, may_be_note_mark};
+use crate::toolkit::office::superscripts::{lowered, raise_digits};
 
 /// Finds the object that a paragraph starts with, which an edit may have replaced.
 pub(super) type Finder<'a> = &'a dyn Fn(&mut Session) -> Result<Key>;
 
 /// The runs of one part, which starts at `base`.
 pub(super) fn read_runs(session: &mut Session, part: &Key, base: i32) -> Result<Vec<Run>> {
-    let length = session.query_one(Call::get(part, TEXT, "CharacterCount"))?.count();
-    let (mut rest, mut runs) = (0..to_i32(length.unwrap_or(0)), Vec::new());
+    let mut whole = [session.query_one(get_text(part, 0, -1))?.get().unwrap_or_default()];
+    raise_digits(session, std::slice::from_ref(part), &mut whole)?;
+    let whole: Vec<_> = whole[0].encode_utf16().collect();
+    let (mut rest, mut runs) = (0..to_i32(whole.len()), Vec::new());
     while !rest.is_empty() {
         let run = AttributeRun::parse(&session.query_one(AttributeRun::call(part, rest.start))?);
         let end = run.as_ref().map_or(rest.end, |run| run.end.clamp(rest.start + 1, rest.end));
-        let text: String =
-            session.query_one(get_text(part, rest.start, end))?.get().unwrap_or_default();
+        let text = String::from_utf16_lossy(&whole[rest.start as usize..end as usize]);
         let is_hidden = run.is_some_and(|run| run.is_deleted) || text.chars().all(|c| c == MARK);
         let kind = match () {
             () if is_hidden => Kind::Omitted,
@@ -82,7 +84,7 @@ fn part_with_end(session: &mut Session, find: Finder, before: &[u16]) -> Result<
     let (mut part, mut rest) = (find(session)?, before);
     for _ in 0..MAX_PARTS {
         let text: String = session.query_one(get_text(&part, 0, -1))?.get().unwrap_or_default();
-        let text: Vec<_> = text.encode_utf16().collect();
+        let text = lowered(&text);
         if text.starts_with(rest) {
             return Ok((part, to_i32(before.len() - rest.len())));
         }
@@ -100,10 +102,16 @@ pub(super) fn write(
     text: &str,
     find: Finder,
 ) -> Result<()> {
-    let old: Vec<_> = runs.iter().flat_map(|run| run.text.encode_utf16()).collect();
+    let old: Vec<_> = runs.iter().flat_map(|run| lowered(&run.text)).collect();
     let part_at = |session: &mut Session, offset: i32| {
         part_with_end(session, find, old.get(..offset as usize).ok_or_else(moved_error)?)
     };
+    let insert = |session: &mut Session, before: &[u16], text: &str| {
+        let (part, base) = part_with_end(session, find, before)?;
+        let inserted = Arguments::Insertion(to_i32(before.len()) - base, text.to_owned());
+        session.command(Call::on(&part, EDITABLE_TEXT, "InsertText").with(inserted)).map(drop)
+    };
+    let up_to = |offset: i32| old.get(..offset as usize).ok_or_else(moved_error);
     // Later edits come first, so that the text before each is still the old one.
     for Edit { range: Range { start, mut end }, text } in
         edits(runs, start, text)?.into_iter().rev()
@@ -114,16 +122,25 @@ pub(super) fn write(
         {
             return set_text(session, &part, &text).map(drop);
         }
+        // A text takes the formatting of what is before it, so it goes in before the old one is deleted.
+        // A new paragraph would change the offsets, so that comes last.
+        let (line, paragraphs) = text.split_at(text.find('\r').unwrap_or(text.len()));
+        let old_end = end;
+        if !line.is_empty() {
+            insert(session, up_to(end)?, line)?;
+        }
         while start < end {
             let (part, base) = part_at(session, end)?;
             let deleted = Arguments::Pair(start.max(base) - base, end - base);
             _ = session.command(Call::on(&part, EDITABLE_TEXT, "DeleteText").with(deleted))?;
             end = start.max(base);
         }
-        if !text.is_empty() {
-            let (part, base) = part_at(session, start)?;
-            let inserted = Arguments::Insertion(start - base, text);
-            _ = session.command(Call::on(&part, EDITABLE_TEXT, "InsertText").with(inserted))?;
+        if !paragraphs.is_empty() {
+            // While changes are recorded, what was deleted is still there.
+            let kept = [up_to(old_end)?, &lowered(line)].concat();
+            let is_kept = part_with_end(session, find, &kept).is_ok();
+            let before = if is_kept { kept } else { [up_to(start)?, &lowered(line)].concat() };
+            insert(session, &before, paragraphs)?;
         }
     }
     Ok(())

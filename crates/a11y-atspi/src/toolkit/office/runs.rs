@@ -6,6 +6,8 @@ use std::ops::Range;
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, Result};
 
+use crate::toolkit::office::superscripts::SUPERSCRIPTS;
+
 /// A shorter run may occur in the new text by chance.
 const MIN_RECOGNIZED_CHARS: usize = 4;
 
@@ -39,7 +41,8 @@ pub(super) struct Edit {
 pub(super) fn may_be_note_mark(text: &str) -> bool {
     let is_made_of = |all: &str| text.chars().all(|c| all.contains(c.to_ascii_lowercase()));
     let is_letter = text.len() == 1 && text.starts_with(char::is_alphabetic);
-    text.len() <= 6 && (is_letter || ["0123456789", "ivx", "*†‡§"].into_iter().any(is_made_of))
+    text.chars().count() <= 6
+        && (is_letter || ["0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹", "ivx", "*†‡§"].into_iter().any(is_made_of))
 }
 
 /// Refuses a value that stops or starts just where a page break divides the paragraph. Its writer
@@ -90,39 +93,69 @@ pub(super) fn edits(runs: &[Run], start: i32, text: &str) -> Result<Vec<Edit>> {
     let read: Vec<_> = runs.iter().filter(|run| run.kind != Kind::Omitted).cloned().collect();
     let whole = start..runs.last().map_or(start, |last| last.range.end);
     let mut edits = Vec::new();
-    for Edit { mut range, mut text } in differences(&read, whole, &text)? {
-        let Range { start, end } = range;
-        for run in runs.iter().filter(|run| start <= run.range.start && run.range.end <= end) {
-            match run.kind {
-                Kind::NoteMark if read.len() > 1 => {
-                    let message = format!(
-                        "its {} looks like a footnote's mark, and the footnote would be deleted",
-                        quote_short(&run.text)
-                    );
-                    return Err(Error::new(Code::Unsupported, message).with_hint(
-                        "repeat the mark and change one side of it at a time, or delete it with select_text and key",
-                    ));
-                }
-                Kind::Omitted => {
-                    edits.push(Edit {
-                        range: range.start..run.range.start,
-                        text: std::mem::take(&mut text),
-                    });
-                    range.start = run.range.end;
-                }
-                Kind::NoteMark | Kind::Text => {}
-            }
+    for Edit { range, text } in differences(&read, whole, &text)? {
+        let is_replaced = |run: &&Run| range.start <= run.range.start && run.range.end <= range.end;
+        let replaced: Vec<_> = read.iter().filter(is_replaced).collect();
+        if let Some(mark) = replaced.iter().find(|run| run.kind == Kind::NoteMark && read.len() > 1)
+        {
+            let message = format!(
+                "its {} looks like a footnote's mark, and the footnote would be deleted",
+                quote_short(&mark.text)
+            );
+            return Err(Error::new(Code::Unsupported, message).with_hint(
+                "repeat the mark and change one side of it at a time, or delete it with select_text and key",
+            ));
         }
-        edits.push(Edit { range, text });
+        match &*replaced {
+            [] => edits.push(Edit { range: range.start..range.start, text }),
+            runs => edits.extend(divide(runs, &text)),
+        }
     }
     edits.retain(|edit| !edit.range.is_empty() || !edit.text.is_empty());
     Ok(edits)
 }
 
+/// Where `text` has the border between two runs: after the last word of one, or before the first of
+/// the next.
+fn border_in(text: &str, before: &str, after: &str) -> Option<usize> {
+    let is_word = char::is_alphanumeric;
+    let last = &before[before.trim_end_matches(|c| !is_word(c)).trim_end_matches(is_word).len()..];
+    let rest = after.trim_start_matches(|c| !is_word(c)).trim_start_matches(is_word);
+    let only_place = |part: &str| {
+        let is_whole = |&at: &usize| {
+            !cuts_word(&text[..at], part) && !cuts_word(part, &text[at + part.len()..])
+        };
+        let mut places = text.match_indices(part).map(|(at, _)| at).filter(is_whole);
+        places.next().filter(|_| part.contains(is_word) && places.next().is_none())
+    };
+    only_place(&after[..after.len() - rest.len()]).or_else(|| Some(only_place(last)? + last.len()))
+}
+
+/// Gives each of `runs` its part of `text`, so that this keeps its formatting. Among runs whose borders
+/// are not found, the longest gets it all.
+fn divide(runs: &[&Run], text: &str) -> Vec<Edit> {
+    // Only the last edit can add paragraphs, as it is made first.
+    let (mut line, paragraphs) = text.split_at(text.find('\r').unwrap_or(text.len()));
+    let (mut edits, mut first) = (Vec::new(), 0);
+    for (nth, run) in runs.iter().enumerate() {
+        edits.push(Edit { range: run.range.clone(), text: String::new() });
+        let border = runs
+            .get(nth + 1)
+            .map_or(Some(line.len()), |next| border_in(line, &run.text, &next.text));
+        let Some((own, rest)) = border.map(|at| line.split_at(at)) else { continue };
+        let longest = (first..=nth).max_by_key(|&other| runs[other].range.len()).unwrap_or(nth);
+        own.clone_into(&mut edits[longest].text);
+        (line, first) = (rest, nth + 1);
+    }
+    edits.last_mut().into_iter().for_each(|last| last.text.push_str(paragraphs));
+    edits
+}
+
 /// Whether dividing a text into `left` and `right` cuts a number or a word in two.
 fn cuts_word(left: &str, right: &str) -> bool {
     left.chars().next_back().zip(right.chars().next()).is_some_and(|(left, right)| {
-        (left.is_numeric() && right.is_numeric()) || (left.is_alphabetic() && right.is_alphabetic())
+        (left.is_ascii_digit() && right.is_ascii_digit())
+            || (left.is_alphabetic() && right.is_alphabetic())
     })
 }
 
@@ -156,7 +189,9 @@ fn differences(mut runs: &[Run], mut whole: Range<i32>, mut text: &str) -> Resul
         else {
             continue;
         };
-        if run.text.trim().chars().count() >= MIN_RECOGNIZED_CHARS && !has_break {
+        let is_recognized = run.text.trim().chars().count() >= MIN_RECOGNIZED_CHARS
+            || run.text.starts_with(SUPERSCRIPTS);
+        if is_recognized && !has_break {
             edits.push(Edit { range: whole.start..run.range.start, text: before.to_owned() });
             (text, whole.start) = (after, run.range.end);
         } else if run.text.chars().all(char::is_numeric) {
@@ -211,13 +246,16 @@ mod tests {
             ("Page |1", "Seite 1", Some("[Seite ]1")),
             ("Page |1", "Page 11", Some("Page [11]")),
             ("see |Table 2| now", "read Table 2 later", Some("[read ]Table 2[ later]")),
-            ("rose|1| north", "fell in 2021", Some("[fell in 2021]")),
+            ("rose|1| north", "fell in 2021", Some("[][][fell in 2021]")),
             ("rose|1| north", "fell1 south", None),
             ("rose|^1| north", "fell", None),
             ("in 2021|^1| north", "in 20211 south", Some("in 20211[ south]")),
-            ("is |-ten|twelve| euros", "is two euros", Some("is [two]ten[] euros")),
+            ("is |-ten|twelve| euros", "is two euros", Some("is ten[two] euros")),
             ("#2. |Step", "2. Go\r3. Stop", Some("2. [Go\rStop]")),
             ("#2. |Step", "3. May", Some("2. [3. May]")),
+            ("The |Firm| shall pay", "A Firm must pay", Some("[A ]Firm[ must pay]")),
+            ("is |not| due now", "is never due today", Some("is [never][ due today]")),
+            ("EUR 50|^¹| a year", "EUR 60¹ a year", Some("[EUR 60]¹ a year")),
             ("1", "a 1 b", Some("[a 1 b]")),
         ] {
             assert_eq!(written(old, new).as_deref(), expected, "{old} to {new}");

@@ -24,6 +24,9 @@ use crate::toolkit::office::parts::{has_state, window_of};
 use crate::toolkit::office::selection::{Selection, in_blocks};
 use crate::toolkit::office::whole_sheet::{WholeSheet, read_whole_sheet};
 
+/// What a formula shows if Calc has not understood a name or a reference in it.
+const UNKNOWN_NAME: &str = "#NAME?";
+
 fn cells_where<'a>(
     elements: &'a mut [&mut Element],
     test: impl Fn(&Element) -> bool,
@@ -63,6 +66,10 @@ fn read_shown(
             // The export has spaces in place of a text's line breaks.
             let is_same = text.split_whitespace().eq(cell.name.split_whitespace());
             cell.shown = Some(if is_same { cell.name.clone() } else { text.trim().to_owned() });
+            cell.states.set(
+                States::INVALID,
+                cell.has(Traits::UNREAD_RESULT) && text.trim() == UNKNOWN_NAME,
+            );
             // The sheet may be showing formulas anyway.
             formulas::complete_from_export(cell, text);
         }

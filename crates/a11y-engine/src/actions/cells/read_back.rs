@@ -6,7 +6,7 @@ use a11y_core::keys::Key;
 use a11y_core::outline::{self, NoRefs, Outline, is_inline_row};
 use a11y_core::range::Span;
 use a11y_core::text::{pluralize, quote_short};
-use a11y_core::{Code, Element, Error, Fields, Result, Traits, View};
+use a11y_core::{Code, Element, Error, Fields, Result, States, Traits, View};
 
 use crate::actions::cells::block::CellValue;
 use crate::actions::cells::meaning::meanings;
@@ -100,6 +100,27 @@ fn swapped_dates(call: &Call, view: &mut View, values: &[CellValue]) -> Result<V
     Ok(swapped.collect())
 }
 
+/// A sheet keeps a formula that it cannot parse, and may save it as another.
+fn misunderstood_formulas(
+    call: &Call,
+    view: &mut View,
+    values: &[CellValue],
+) -> Result<Vec<String>> {
+    let formulas = values.iter().filter(|value| value.is_formula());
+    let mut failing: Vec<_> =
+        formulas.filter_map(|value| Some((value, value.find(&view.tree, 0)?))).collect();
+    failing.retain(|&(_, id)| view.tree[id].has(Traits::UNREAD_RESULT));
+    probe_where_needed(call, &mut view.tree, failing.iter().map(|cell| cell.1), CellFacts::SHOWN)?;
+    failing.retain(|&(_, id)| view.tree[id].is(States::INVALID));
+    let describe = |(value, _): (&CellValue, _)| {
+        format!(
+            "{}: the app does not know a name in it; another sheet's cell is written as $Sheet.A1",
+            value.name()
+        )
+    };
+    Ok(failing.into_iter().map(describe).collect())
+}
+
 pub(crate) fn read_back(
     op: &mut Operation,
     span: &Span,
@@ -134,6 +155,7 @@ pub(crate) fn read_back(
         }
     }
     let rows = row_lines(op.call(), &mut view, span)?;
+    mismatches.extend(misunderstood_formulas(op.call(), &mut view, values)?);
     mismatches.extend(swapped_dates(op.call(), &mut view, values)?);
     if !mismatches.is_empty() {
         let (wrong, total) = (mismatches.len(), pluralize(values.len(), "cell"));
