@@ -14,7 +14,7 @@ use crate::protocol::key::{Key, address, parse_text_run};
 use crate::session::context::{Session, Walk};
 use crate::toolkit::office::lines::{is_same_line, share_out};
 use crate::toolkit::office::paragraphs::{is_aside, is_paragraph};
-use crate::toolkit::office::parts::has_state;
+use crate::toolkit::office::parts::{ancestor, has_state};
 use crate::toolkit::office::rewriting::{Finder, read_parts, read_runs, write};
 use crate::toolkit::office::runs::require_all_parts;
 use crate::toolkit::office::table_parts::is_divided;
@@ -119,9 +119,11 @@ fn text_of(session: &mut Session, paragraph: &Key) -> Result<String> {
 
 /// Impress makes new objects for a shape's paragraphs as it starts to edit them.
 fn nth_paragraph(session: &mut Session, shape: &Key, nth: usize) -> Result<Key> {
-    let paragraph = paragraphs_in(session, shape)?.into_iter().nth(nth);
-    paragraph
-        .ok_or_else(|| Error::new(Code::Mismatch, "a paragraph went while it was being written"))
+    paragraphs_in(session, shape)?.into_iter().nth(nth).ok_or_else(gone_error)
+}
+
+fn gone_error() -> Error {
+    Error::new(Code::Mismatch, "a paragraph went while it was being written")
 }
 
 /// The shape that has `paragraph`, and its index there. Only Writer's own paragraphs are multiselectable.
@@ -161,12 +163,24 @@ fn replace_in_shape(session: &mut Session, find: Finder, text: &str) -> Result<(
 /// Replaces all of the paragraph that `part` belongs to, on whichever pages it is.
 fn replace_in_text(session: &mut Session, part: &Key, text: &str) -> Result<()> {
     let (first, parts) = read_parts(session, part)?;
-    require_all_parts(&parts, text)?;
     // The number or the bullet of a list item is the start of its text, and Writer ignores an edit
     // that includes it. The caret cannot get into it, which tells its length.
     place_caret_at_start(session, &first)?;
+    // Reading the parts may have scrolled, so a refusal comes only after the caret is back.
+    require_all_parts(&parts, text)?;
     let start = to_i32(caret_in(session, &first)?.unwrap_or(0));
-    write(session, &parts.concat(), start, text, &|_| Ok(first.clone()))
+    let holder = ancestor(session, &first, 1)?.unwrap_or_default();
+    // Writer replaces the object of a paragraph that comes to fit on one page, but the caret stays in it.
+    let find = |session: &mut Session| {
+        if has_state(session, &first, State::Enabled)? {
+            return Ok(first.clone());
+        }
+        let paragraphs = paragraphs_in(session, &holder)?;
+        let carets = session.query_each(&paragraphs, |key| Call::get(key, TEXT, "CaretOffset"))?;
+        let index = carets.iter().position(|caret| caret.count().is_some());
+        index.map(|index| paragraphs[index].clone()).ok_or_else(gone_error)
+    };
+    write(session, &parts.concat(), start, text, &find)
 }
 
 /// Refuses to move a line to a paragraph whose indent or size is another, as its level then is too.

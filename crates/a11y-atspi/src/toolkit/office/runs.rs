@@ -112,6 +112,17 @@ pub(super) fn edits(runs: &[Run], start: i32, text: &str) -> Result<Vec<Edit>> {
         }
     }
     edits.retain(|edit| !edit.range.is_empty() || !edit.text.is_empty());
+    // Each misspelled word is a run, and each edit makes the app lay the paragraph out again.
+    edits.dedup_by(|next, deletion| {
+        let can_join = deletion.text.is_empty() && deletion.range.end == next.range.start;
+        if can_join {
+            *deletion = Edit {
+                range: deletion.range.start..next.range.end,
+                text: std::mem::take(&mut next.text),
+            };
+        }
+        can_join
+    });
     Ok(edits)
 }
 
@@ -246,7 +257,7 @@ mod tests {
             ("Page |1", "Seite 1", Some("[Seite ]1")),
             ("Page |1", "Page 11", Some("Page [11]")),
             ("see |Table 2| now", "read Table 2 later", Some("[read ]Table 2[ later]")),
-            ("rose|1| north", "fell in 2021", Some("[][][fell in 2021]")),
+            ("rose|1| north", "fell in 2021", Some("[fell in 2021]")),
             ("rose|1| north", "fell1 south", None),
             ("rose|^1| north", "fell", None),
             ("in 2021|^1| north", "in 20211 south", Some("in 20211[ south]")),
