@@ -1,6 +1,7 @@
 //! LibreOffice with its GTK 3 front end. The dialogs and menus are GTK widgets, and everything else
 //! is LibreOffice's own.
 
+mod attribute_run;
 mod cells;
 mod cursor;
 mod drop_down;
@@ -17,6 +18,7 @@ mod merges;
 mod name_box;
 mod omitted;
 mod pages;
+mod pane_reader;
 mod panes;
 mod paragraphs;
 mod parts;

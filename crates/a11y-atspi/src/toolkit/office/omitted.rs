@@ -1,7 +1,6 @@
 //! Finds what Writer has in a paragraph's text although it is not a part of it: tracked deletions,
 //! and the anchors of comments and images.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use a11y_core::Result;
@@ -9,34 +8,15 @@ use a11y_core::text::from_utf16_range;
 use atspi::Role as Native;
 
 use crate::model::hypertext::{MARK, parts_outside};
-use crate::protocol::call::{Arguments, Call, get_text, to_i32};
-use crate::protocol::constants::{ACCESSIBLE, TEXT};
+use crate::protocol::call::{Call, get_text, to_i32};
+use crate::protocol::constants::ACCESSIBLE;
 use crate::protocol::key::{Key, parse_text_run};
-use crate::protocol::reply::Reply;
 use crate::read::composite_text::Omitted;
 use crate::read::text::Asides;
 use crate::session::context::{Session, Walk};
+use crate::toolkit::office::attribute_run::AttributeRun;
 use crate::toolkit::office::parts::shown_under;
 use crate::toolkit::office::superscripts::raise_digits;
-
-/// A stretch of a paragraph that has the same attributes, in the app's offsets.
-pub(super) struct AttributeRun {
-    pub(super) start: i32,
-    pub(super) end: i32,
-    pub(super) is_deleted: bool,
-}
-
-impl AttributeRun {
-    pub(super) fn call(paragraph: &Key, offset: i32) -> Call {
-        Call::on(paragraph, TEXT, "GetAttributes").with(Arguments::Index(offset))
-    }
-
-    pub(super) fn parse(reply: &Reply) -> Option<Self> {
-        let (attributes, start, end): (HashMap<String, String>, i32, i32) = reply.get()?;
-        let change = attributes.get("text-tracked-change");
-        Some(Self { start, end, is_deleted: change.is_some_and(|change| change == "deletion") })
-    }
-}
 
 /// A paragraph's text, and the characters to leave out of it, in order.
 struct Paragraph {

@@ -11,8 +11,8 @@ use crate::protocol::call::{Arguments, Call, get_text, to_i32};
 use crate::protocol::constants::{EDITABLE_TEXT, PARENT, TEXT};
 use crate::protocol::key::Key;
 use crate::session::context::Session;
+use crate::toolkit::office::attribute_run::AttributeRun;
 use crate::toolkit::office::flow::{MAX_PARTS, Way, adjoining_part, neighbour};
-use crate::toolkit::office::omitted::AttributeRun;
 use crate::toolkit::office::runs::{Edit, Kind, Run, edits, may_be_note_mark};
 use crate::toolkit::office::superscripts::{lowered, raise_digits};
 

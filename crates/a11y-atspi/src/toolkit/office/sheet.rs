@@ -16,7 +16,7 @@ use crate::toolkit::office::cells::{
     CellCache, Position, query_cells, size_of, states_of, with_formulas,
 };
 use crate::toolkit::office::formula_bar;
-use crate::toolkit::office::panes::tables_beside;
+use crate::toolkit::office::pane_reader::tables_beside;
 use crate::toolkit::office::view::SheetView;
 
 const MAX_CELLS: usize = 20_000;

@@ -10,7 +10,7 @@ use crate::protocol::constants::{PARENT, TEXT};
 use crate::protocol::key::Key;
 use crate::protocol::reply::Reply;
 use crate::session::context::Session;
-use crate::toolkit::office::omitted::AttributeRun;
+use crate::toolkit::office::attribute_run::AttributeRun;
 
 /// Each is one UTF-16 unit, as a plain digit is, so no offset changes.
 pub(super) const SUPERSCRIPTS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];

@@ -12,7 +12,7 @@ use crate::protocol::key::Key;
 use crate::read::grid::MAX_COLUMNS;
 use crate::session::context::{Session, Walk};
 use crate::toolkit::office::cells::states_of;
-use crate::toolkit::office::panes::{Panes, cells_at};
+use crate::toolkit::office::pane_reader::{cells_at, read_panes};
 use crate::toolkit::office::parts::{self, ScrollBar};
 
 /// A view that spans more rows than this has most of them hidden, as by a filter.
@@ -39,7 +39,7 @@ pub(super) struct SheetView {
 
 impl SheetView {
     pub(super) fn read(walk: &mut Walk, index: usize, size: Size) -> Result<Self> {
-        let panes = Panes::read(walk, index)?;
+        let panes = read_panes(walk, index)?;
         let (main, session) = (panes.main(), &mut *walk.session);
         let (sheet, left) = (&main.table, main.columns.start);
         let mut view = Self {

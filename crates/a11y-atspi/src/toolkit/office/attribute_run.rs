@@ -1,0 +1,27 @@
+//! Reads where a paragraph's attributes change.
+
+use std::collections::HashMap;
+
+use crate::protocol::call::{Arguments, Call};
+use crate::protocol::constants::TEXT;
+use crate::protocol::key::Key;
+use crate::protocol::reply::Reply;
+
+/// A stretch of a paragraph that has the same attributes, in the app's offsets.
+pub(super) struct AttributeRun {
+    pub(super) start: i32,
+    pub(super) end: i32,
+    pub(super) is_deleted: bool,
+}
+
+impl AttributeRun {
+    pub(super) fn call(paragraph: &Key, offset: i32) -> Call {
+        Call::on(paragraph, TEXT, "GetAttributes").with(Arguments::Index(offset))
+    }
+
+    pub(super) fn parse(reply: &Reply) -> Option<Self> {
+        let (attributes, start, end): (HashMap<String, String>, i32, i32) = reply.get()?;
+        let change = attributes.get("text-tracked-change");
+        Some(Self { start, end, is_deleted: change.is_some_and(|change| change == "deletion") })
+    }
+}
