@@ -34,7 +34,7 @@ pub(crate) struct Options {
     /// Fresh starts of each app, for the first reads
     #[arg(long, default_value_t = 3)]
     starts: usize,
-    /// Only the windows and jobs whose names contain this, or `reads`, `floor`, `growth`, `start`, `actions`, `latency`, or `capture` for `screenshots` and `ocr`
+    /// Only the windows and jobs whose names contain this, or `reads`, `floor`, `growth`, `start`, `actions`, `latency`, `blocks`, or `capture` for `screenshots` and `ocr`
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
     /// Leave the peers out
