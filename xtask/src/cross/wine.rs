@@ -42,8 +42,9 @@ impl Wine {
         }
         let (stamp, debian, with_wine) =
             (folder.join("ready"), folder.join("debian"), &wine.with_wine);
-        // The link dangles once the root has been deleted.
-        if stamp.exists() && debian.exists() == debian.is_symlink() {
+        // The link dangles once the root has been deleted, and a root that is made again has no Wine.
+        let runs = || cmd!(shell, "{with_wine} wine --version").ignore_stderr().read().is_ok();
+        if stamp.exists() && debian.exists() == debian.is_symlink() && runs() {
             return Ok(wine);
         }
         let version = cmd!(shell, "wine --version").ignore_stderr().read().unwrap_or_default();
