@@ -182,15 +182,18 @@ fn own_text(op: &Operation, element: &Element) -> Result<OwnText> {
     Ok(OwnText { text: whole.text.chars().take(end).skip(start).collect(), start })
 }
 
+fn words(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
+/// Like [`words`], without the label that a list adds to each line.
+fn unlabelled(text: &str) -> String {
+    text.lines().map(|line| words(&line[list_label(line).map_or(0, str::len)..])).collect()
+}
+
 /// Whether `test` holds for two texts without their spacing, which pages and paragraphs change, and
 /// with or without the labels that a list adds.
 fn compare_words(shown: &str, wanted: &str, test: impl Fn(&str, &str) -> bool) -> bool {
-    let words = |text: &str| text.split_whitespace().collect::<String>();
-    let unlabelled = |text: &str| {
-        text.lines()
-            .map(|line| words(&line[list_label(line).map_or(0, str::len)..]))
-            .collect::<String>()
-    };
     test(&words(shown), &words(wanted))
         || test(&unlabelled(shown), &words(wanted))
         || test(&unlabelled(shown), &unlabelled(wanted))
@@ -199,8 +202,6 @@ fn compare_words(shown: &str, wanted: &str, test: impl Fn(&str, &str) -> bool) -
 /// Whether `wanted` is some consecutive lines of `shown`, with nothing else in them but spacing and
 /// the labels of list items.
 fn has_lines(shown: &str, wanted: &str) -> bool {
-    let words = |text: &str| text.split_whitespace().collect::<String>();
-    let unlabelled = |line: &str| words(&line[list_label(line).map_or(0, str::len)..]);
     let lines: Vec<_> = shown.lines().map(|line| [words(line), unlabelled(line)]).collect();
     let starts_at = |first: usize, mut rest: &str| {
         for forms in &lines[first..] {
@@ -212,7 +213,7 @@ fn has_lines(shown: &str, wanted: &str) -> bool {
         }
         false
     };
-    [words(wanted), wanted.lines().map(unlabelled).collect()]
+    [words(wanted), unlabelled(wanted)]
         .iter()
         .any(|wanted| (0..lines.len()).any(|first| starts_at(first, wanted)))
 }

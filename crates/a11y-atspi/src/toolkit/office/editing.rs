@@ -8,12 +8,12 @@ use atspi::{Role as Native, State};
 
 use crate::action::perform::parent_and_index;
 use crate::model::node::Node;
-use crate::protocol::call::{Arguments, Call, get_text, to_i32};
+use crate::protocol::call::{Arguments, Call, to_i32};
 use crate::protocol::constants::{ACCESSIBLE, COMPONENT, TEXT, WINDOW};
 use crate::protocol::key::{Key, address, parse_text_run};
 use crate::session::context::{Session, Walk};
 use crate::toolkit::office::lines::{is_same_line, share_out};
-use crate::toolkit::office::paragraphs::{is_aside, is_paragraph};
+use crate::toolkit::office::paragraphs::{caret_holder, is_aside, is_paragraph, text_of};
 use crate::toolkit::office::parts::{ancestor, has_state};
 use crate::toolkit::office::rewriting::{Finder, read_parts, read_runs, write};
 use crate::toolkit::office::runs::require_all_parts;
@@ -113,10 +113,6 @@ fn caret_in(session: &mut Session, paragraph: &Key) -> Result<Option<usize>> {
     Ok(session.query_one(Call::get(paragraph, TEXT, "CaretOffset"))?.count())
 }
 
-fn text_of(session: &mut Session, paragraph: &Key) -> Result<String> {
-    Ok(session.query_one(get_text(paragraph, 0, -1))?.get().unwrap_or_default())
-}
-
 /// Impress makes new objects for a shape's paragraphs as it starts to edit them.
 fn nth_paragraph(session: &mut Session, shape: &Key, nth: usize) -> Result<Key> {
     paragraphs_in(session, shape)?.into_iter().nth(nth).ok_or_else(gone_error)
@@ -176,9 +172,7 @@ fn replace_in_text(session: &mut Session, part: &Key, text: &str) -> Result<()> 
             return Ok(first.clone());
         }
         let paragraphs = paragraphs_in(session, &holder)?;
-        let carets = session.query_each(&paragraphs, |key| Call::get(key, TEXT, "CaretOffset"))?;
-        let index = carets.iter().position(|caret| caret.count().is_some());
-        index.map(|index| paragraphs[index].clone()).ok_or_else(gone_error)
+        caret_holder(session, paragraphs.iter())?.ok_or_else(gone_error)
     };
     write(session, &parts.concat(), start, text, &find)
 }
@@ -221,7 +215,8 @@ fn require_same_levels(
     Ok(())
 }
 
-/// Gives each paragraph its lines of `text`, so that it keeps its style. Further paragraphs cannot be removed, and are left empty.
+/// Gives each paragraph its lines of `text`, so that it keeps its style. Further paragraphs cannot
+/// be removed, and are left empty.
 pub(super) fn set_paragraphs(
     session: &mut Session,
     element: &Element,
@@ -240,11 +235,9 @@ pub(super) fn set_paragraphs(
         ));
     }
     // Impress would show the new text of a cell that it is not editing, but not count it as a change.
-    if element.role == Role::Cell && is_shape {
-        let carets = session.query_each(&paragraphs, |key| Call::get(key, TEXT, "CaretOffset"))?;
-        if carets.iter().all(|caret| caret.count().is_none()) {
-            return Ok(Delivery::Refused);
-        }
+    if element.role == Role::Cell && is_shape && caret_holder(session, paragraphs.iter())?.is_none()
+    {
+        return Ok(Delivery::Refused);
     }
     // One paragraph of a shape is replaced through the shape, which outlasts it.
     if !is_shape && let Some((shape, nth)) = place_in_shape(session, first)? {

@@ -3,7 +3,7 @@
 use a11y_core::{Branch, Result};
 use atspi::Role as Native;
 
-use crate::protocol::call::{Arguments, Call};
+use crate::protocol::call::{Arguments, Call, get_text};
 use crate::protocol::constants::{ACCESSIBLE, COMPONENT, PARENT, SCREEN, TEXT};
 use crate::protocol::key::Key;
 use crate::protocol::reply::Reply;
@@ -26,6 +26,23 @@ pub(super) struct Part {
 
 pub(super) fn is_paragraph(role: Native) -> bool {
     matches!(role, Native::Paragraph | Native::Heading)
+}
+
+/// The first of `paragraphs` that has the caret.
+pub(super) fn caret_holder<'k>(
+    session: &mut Session,
+    paragraphs: impl Iterator<Item = &'k Key> + Clone,
+) -> Result<Option<Key>> {
+    let carets =
+        session.query_each(paragraphs.clone(), |key| Call::get(key, TEXT, "CaretOffset"))?;
+    Ok(paragraphs
+        .zip(carets)
+        .find(|(_, caret)| caret.count().is_some())
+        .map(|(key, _)| key.clone()))
+}
+
+pub(super) fn text_of(session: &mut Session, paragraph: &Key) -> Result<String> {
+    Ok(session.query_one(get_text(paragraph, 0, -1))?.get().unwrap_or_default())
 }
 
 /// A panel is a frame or a shape, which floats beside the text.

@@ -7,12 +7,13 @@ use a11y_core::{Code, Error, Result};
 
 use crate::action::perform::set_text;
 use crate::model::hypertext::MARK;
-use crate::protocol::call::{Arguments, Call, get_text, to_i32};
+use crate::protocol::call::{Arguments, Call, to_i32};
 use crate::protocol::constants::{EDITABLE_TEXT, PARENT, TEXT};
 use crate::protocol::key::Key;
 use crate::session::context::Session;
 use crate::toolkit::office::attribute_run::AttributeRun;
 use crate::toolkit::office::flow::{MAX_PARTS, Way, adjoining_part, neighbour};
+use crate::toolkit::office::paragraphs::text_of;
 use crate::toolkit::office::runs::{Edit, Kind, Run, edits, may_be_note_mark};
 use crate::toolkit::office::superscripts::{lowered, raise_digits};
 
@@ -21,7 +22,7 @@ pub(super) type Finder<'a> = &'a dyn Fn(&mut Session) -> Result<Key>;
 
 /// The runs of one part, which starts at `base`.
 pub(super) fn read_runs(session: &mut Session, part: &Key, base: i32) -> Result<Vec<Run>> {
-    let mut whole = [session.query_one(get_text(part, 0, -1))?.get().unwrap_or_default()];
+    let mut whole = [text_of(session, part)?];
     raise_digits(session, std::slice::from_ref(part), &mut whole)?;
     let whole: Vec<_> = whole[0].encode_utf16().collect();
     let (mut rest, mut runs) = (0..to_i32(whole.len()), Vec::new());
@@ -83,8 +84,7 @@ fn moved_error() -> Error {
 fn part_with_end(session: &mut Session, find: Finder, before: &[u16]) -> Result<(Key, i32)> {
     let (mut part, mut rest) = (find(session)?, before);
     for _ in 0..MAX_PARTS {
-        let text: String = session.query_one(get_text(&part, 0, -1))?.get().unwrap_or_default();
-        let text = lowered(&text);
+        let text = lowered(&text_of(session, &part)?);
         if text.starts_with(rest) {
             return Ok((part, to_i32(before.len() - rest.len())));
         }
@@ -103,15 +103,13 @@ pub(super) fn write(
     find: Finder,
 ) -> Result<()> {
     let old: Vec<_> = runs.iter().flat_map(|run| lowered(&run.text)).collect();
-    let part_at = |session: &mut Session, offset: i32| {
-        part_with_end(session, find, old.get(..offset as usize).ok_or_else(moved_error)?)
-    };
+    let up_to = |offset: i32| old.get(..offset as usize).ok_or_else(moved_error);
+    let part_at = |session: &mut Session, offset: i32| part_with_end(session, find, up_to(offset)?);
     let insert = |session: &mut Session, before: &[u16], text: &str| {
         let (part, base) = part_with_end(session, find, before)?;
         let inserted = Arguments::Insertion(to_i32(before.len()) - base, text.to_owned());
         session.command(Call::on(&part, EDITABLE_TEXT, "InsertText").with(inserted)).map(drop)
     };
-    let up_to = |offset: i32| old.get(..offset as usize).ok_or_else(moved_error);
     // Later edits come first, so that the text before each is still the old one.
     for Edit { range: Range { start, mut end }, text } in
         edits(runs, start, text)?.into_iter().rev()

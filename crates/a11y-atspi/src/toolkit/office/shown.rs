@@ -139,7 +139,8 @@ pub(super) fn probe_sheet(
     if !selection.can_restore(&selected, name_box.as_ref()) {
         return Ok(());
     }
-    let (mut current, may_move) = (None, !is_focus_elsewhere(session, sheet)?);
+    let (mut current, may_move) =
+        (None, name_box.is_some() && !is_focus_elsewhere(session, sheet)?);
     let mut read = |session: &mut Session| {
         // While cells are selected, the name box has their range in place of the current cell.
         selection.clear(session)?;

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use crate::model::node::Node;
 use crate::protocol::call::{Arguments, Call, get_attributes, to_i32};
-use crate::protocol::constants::{ACCESSIBLE, COMPONENT, HYPERLINK, HYPERTEXT, TABLE, TEXT};
+use crate::protocol::constants::{ACCESSIBLE, COMPONENT, HYPERLINK, HYPERTEXT, TABLE};
 use crate::protocol::key::{Key, address, parse_text_run};
 use crate::protocol::reply::find_attribute;
 use crate::read::grid::add_row;
@@ -17,7 +17,7 @@ use crate::session::context::{Session, Walk};
 use crate::toolkit::office::flow::Way;
 use crate::toolkit::office::omitted::omit_from_runs;
 use crate::toolkit::office::pages::Blanked;
-use crate::toolkit::office::paragraphs::{is_paragraph, visible_paragraphs};
+use crate::toolkit::office::paragraphs::{caret_holder, is_paragraph, visible_paragraphs};
 use crate::toolkit::office::parts::ancestor;
 use crate::toolkit::office::table_parts::{row_of_cell, split_table_name};
 
@@ -234,10 +234,8 @@ pub(super) fn link_of(session: &mut Session, run: &str) -> Result<Option<Key>> {
 pub(super) fn focus(session: &mut Session, element: &Element) -> Result<Delivery> {
     let key = address(element);
     let paragraphs = visible_paragraphs(session, key)?;
-    let carets =
-        session.query_each(&paragraphs, |part| Call::get(&part.key, TEXT, "CaretOffset"))?;
-    let holder = match carets.iter().position(|caret| caret.count().is_some()) {
-        Some(index) => Some(paragraphs[index].key.clone()),
+    let holder = match caret_holder(session, paragraphs.iter().map(|part| &part.key))? {
+        Some(holder) => Some(holder),
         None if element.role == Role::Cell => paragraphs.first().map(|first| first.key.clone()),
         None => ancestor(session, key, 1)?,
     };
