@@ -154,10 +154,11 @@ pub fn contract(desk: &TestDesktop) -> String {
 <text:p>The <text:span text:style-name="B">Firm</text:span> owes 50<text:note text:note-class="footnote"><text:note-body><text:p>Net</text:p></text:note-body></text:note> a year.</text:p>
 <text:p>This clause<office:annotation><dc:creator>Bo</dc:creator><text:p>Check it</text:p></office:annotation> stays.</text:p>
 <text:p>{}</text:p><table:table table:name="Stock"><table:table-column table:number-columns-repeated="2"/>
-<table:table-header-rows>{heading}</table:table-header-rows>{rows}</table:table><text:p>Signed.</text:p>"#,
+<table:table-header-rows>{heading}</table:table-header-rows>{rows}</table:table><text:p>Signed 10<text:span text:style-name="S">2</text:span>.</text:p>"#,
         words.join(" ")
     );
     let own_styles = r#"<style:style style:name="B" style:family="text"><style:text-properties fo:font-weight="bold"/></style:style>
+<style:style style:name="S" style:family="text"><style:text-properties style:text-position="sub 58%"/></style:style>
 </office:automatic-styles>"#;
     let styles = SMALL_PAGES.replace("</office:automatic-styles>", own_styles);
     desk.write("contract.fodt", &document("text", &styles, &body))

@@ -42,7 +42,7 @@ pub(crate) fn read_all(ax: &AxElement, deadline: &Deadline) -> AxResult<Option<T
         text,
         selection,
         is_cut,
-        asides: Vec::new(),
+        ..TextRange::default()
     }))
 }
 

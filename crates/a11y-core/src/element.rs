@@ -129,6 +129,8 @@ bitflags::bitflags! {
         const PARAGRAPHS = 1 << 37;
         /// An item that reports being unchecked, which it would also do if it were partly checked.
         const MAY_BE_MIXED = 1 << 56;
+        /// A document or a table whose text in the tree lacks its tracked deletions.
+        const OMITS_DELETIONS = 1 << 57;
     }
 }
 

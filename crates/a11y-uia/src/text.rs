@@ -111,7 +111,7 @@ pub(crate) fn read_range(session: &Session, node: &Node, range: Range<usize>) ->
         length: full.chars().count(),
         selection: selection(session, node)?,
         is_cut,
-        asides: Vec::new(),
+        ..TextRange::default()
     })
 }
 

@@ -27,6 +27,8 @@ pub(crate) struct Omitted {
     pub(crate) characters: HashMap<Key, Vec<Range<usize>>>,
     /// Texts to take in place of those that the objects report, with the same offsets.
     pub(crate) texts: HashMap<Key, String>,
+    /// Whether some of those characters are tracked deletions.
+    pub(crate) has_deletions: bool,
     pub(crate) objects: HashSet<Key>,
     /// The objects whose caret is not that of the whole text.
     pub(crate) carets: HashSet<Key>,
@@ -91,6 +93,7 @@ pub(crate) struct CompositeText {
     /// The objects that the latest part was read from.
     roots: Vec<Key>,
     is_cut: bool,
+    omits_deletions: bool,
     uses_utf16_offsets: bool,
     selected: Option<Range<usize>>,
     caret: Option<usize>,
@@ -201,6 +204,7 @@ impl CompositeText {
         let (all, too_many) = read_objects(session, roots.clone())?;
         self.latest = self.segments.len();
         self.is_cut |= too_many;
+        self.omits_deletions |= session.app.caches.get::<Omitted>().has_deletions;
         for root in 0..roots.len() {
             if !self.segments.is_empty() {
                 self.push(None, "\n");
@@ -232,6 +236,7 @@ impl CompositeText {
             length: whole.chars().count(),
             selection,
             is_cut: self.is_cut,
+            omits_deletions: self.omits_deletions,
             ..TextRange::default()
         }
     }

@@ -145,6 +145,8 @@ pub struct TextRange {
     pub selection: Option<Range<usize>>,
     /// Whether the text is longer than the back end could read.
     pub is_cut: bool,
+    /// Whether tracked deletions, which show struck through, were left out.
+    pub omits_deletions: bool,
     /// The page headers, footers and footnotes, which interrupt the running text.
     pub asides: Vec<Range<usize>>,
 }

@@ -124,6 +124,9 @@ fn push_states(out: &mut String, element: &Element, states: States, style: Style
         out.push(' ');
         out.push_str(word);
     }
+    if element.has(Traits::OMITS_DELETIONS) {
+        out.push_str(" (not read: tracked deletions)");
+    }
     if element.has(Traits::MAY_BE_MIXED) {
         out.push_str(" (or mixed)");
     }

@@ -78,6 +78,7 @@ fn search_text(reader: &Reader, node: Node, wanted: &str, within: Option<&Span>)
         let fields = node.subtree().filter(|part| part.role == Role::Textbox);
         unsearched.extend(unsearched_among(reader, fields));
     }
+    unsearched.extend(whole.omits_deletions.then_some(Unsearched::TrackedDeletions));
     if whole.is_cut || whole.length > MAX_SEARCHED_CHARS {
         unsearched.push(Unsearched::TextAfter(whole.length.min(MAX_SEARCHED_CHARS)));
     }

@@ -63,7 +63,7 @@ pub(crate) fn read_excerpt(
 ) -> Result<Option<TextExcerpt>> {
     let Range { start, end } = range.clone().unwrap_or(0..DEFAULT_CHARS);
     let wanted = start..end.min(start.saturating_add(MAX_CHARS));
-    let Some(TextRange { text, length, selection, is_cut, .. }) =
+    let Some(TextRange { text, length, selection, is_cut, omits_deletions, .. }) =
         text_range_of(&reader.call, &node, wanted)?
     else {
         return Ok(None);
@@ -83,5 +83,6 @@ pub(crate) fn read_excerpt(
         is_in_line: length == 0 || fits_line,
         rest_at,
         timed_out: is_cut,
+        omits_deletions,
     }))
 }

@@ -60,6 +60,7 @@ impl fmt::Display for Unsearched {
                 pluralize(*count, "cell")
             ),
             Self::Cells(unread) => write!(f, "not searched: {}", unread.reason()),
+            Self::TrackedDeletions => f.write_str("not searched: tracked deletions"),
             Self::UnreadTexts(count) => {
                 write!(f, "not searched: {} whose text was not read", pluralize(*count, "item"))
             }

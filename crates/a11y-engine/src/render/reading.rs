@@ -155,7 +155,16 @@ fn add_content(reading: &mut Reading, content: Content) {
 
 /// Fills in the text, and returns the lines for what the element's own line leaves out of it.
 fn add_text(reading: &mut Reading, excerpt: TextExcerpt) -> Vec<String> {
-    let TextExcerpt { start, text, length, selection, is_in_line, rest_at, timed_out } = excerpt;
+    let TextExcerpt {
+        start,
+        text,
+        length,
+        selection,
+        is_in_line,
+        rest_at,
+        timed_out,
+        omits_deletions,
+    } = excerpt;
     let end = start + text.chars().count();
     let mut lines = Vec::new();
     if !is_in_line {
@@ -165,6 +174,9 @@ fn add_text(reading: &mut Reading, excerpt: TextExcerpt) -> Vec<String> {
     if let Some(address) = rest_at {
         let more = pluralize(length - end, "more character");
         omissions.push(format!("… {more}: read {address} --range {}:{length}", end + 1));
+    }
+    if omits_deletions {
+        omissions.push("… not read: tracked deletions, which show struck through".to_owned());
     }
     if timed_out {
         omissions.push("… not read: the rest, which the app did not give in time".to_owned());

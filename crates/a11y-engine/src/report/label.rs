@@ -63,6 +63,7 @@ pub enum Unsearched {
         first: String,
     },
     Cells(Unread),
+    TrackedDeletions,
     /// How many cells or items show something that was not read as text.
     UnreadTexts(usize),
 }

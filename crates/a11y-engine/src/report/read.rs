@@ -135,6 +135,7 @@ pub struct TextExcerpt {
     pub rest_at: Option<String>,
     /// The app did not give all of it in time.
     pub timed_out: bool,
+    pub omits_deletions: bool,
 }
 
 #[derive(Clone, Debug)]

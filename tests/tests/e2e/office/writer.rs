@@ -121,7 +121,13 @@ fn changes_comments_and_page_breaks_do_not_falsify_a_document() {
     let desk = TestDesktop::start();
     office::skip_first_run(&desk, &[]);
     let (mut mcp, file) = (desk.mcp(), office::contract(&desk));
-    mcp.open(&file, &[]).has("text \"Price is twelve euros.\"").lacks("Delete Comment");
+    mcp.open(&file, &[])
+        .has("text \"Price is twelve euros.\"")
+        .has("(not read: tracked deletions)")
+        .lacks("Delete Comment");
+    mcp.read("document", "1:").has("not read: tracked deletions").has("Signed 10₂.");
+    mcp.call("read", json!({"target": "document", "search": "ten"}))
+        .has("not searched: tracked deletions");
     mcp.read("document", "1:")
         .has("Price is twelve euros.\\nThe Firm owes 50¹ a year.\\nThis clause stays.\\nCheck it\\nv1 ")
         .lacks("Delete Comment");

@@ -12,6 +12,7 @@ pub(super) struct AttributeRun {
     pub(super) start: i32,
     pub(super) end: i32,
     pub(super) is_deleted: bool,
+    pub(super) is_subscript: bool,
 }
 
 impl AttributeRun {
@@ -22,6 +23,14 @@ impl AttributeRun {
     pub(super) fn parse(reply: &Reply) -> Option<Self> {
         let (attributes, start, end): (HashMap<String, String>, i32, i32) = reply.get()?;
         let change = attributes.get("text-tracked-change");
-        Some(Self { start, end, is_deleted: change.is_some_and(|change| change == "deletion") })
+        let is_subscript = attributes
+            .get("vertical-align")
+            .is_some_and(|align| align == "sub" || align.starts_with('-'));
+        Some(Self {
+            start,
+            end,
+            is_subscript,
+            is_deleted: change.is_some_and(|change| change == "deletion"),
+        })
     }
 }

@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use a11y_core::Result;
 use a11y_core::text::from_utf16_range;
+use a11y_core::{Result, Role, Traits};
 use atspi::Role as Native;
 
 use crate::model::hypertext::{MARK, parts_outside};
@@ -22,6 +22,7 @@ use crate::toolkit::office::superscripts::raise_digits;
 struct Paragraph {
     text: String,
     omitted: Vec<Range<usize>>,
+    has_deletions: bool,
     has_raised_digits: bool,
 }
 
@@ -34,6 +35,7 @@ fn read_paragraphs(session: &mut Session, keys: &[Key]) -> Result<Vec<Paragraph>
         let anchors = text.chars().enumerate().filter(|&(_, character)| character == MARK);
         Paragraph {
             omitted: anchors.map(|(at, _)| at..at + 1).collect(),
+            has_deletions: false,
             has_raised_digits: text != plain,
             text,
         }
@@ -57,7 +59,8 @@ fn read_paragraphs(session: &mut Session, keys: &[Key]) -> Result<Vec<Paragraph>
             let run = AttributeRun::parse(reply);
             let end = run.as_ref().map_or(rest.end, |run| run.end.clamp(rest.start + 1, rest.end));
             if run.is_some_and(|run| run.is_deleted) {
-                let Paragraph { text, omitted, .. } = &mut paragraphs[*nth];
+                let Paragraph { text, omitted, has_deletions, .. } = &mut paragraphs[*nth];
+                *has_deletions = true;
                 omitted.push(from_utf16_range(text, &(rest.start as usize..end as usize)));
                 omitted.sort_by_key(|range| range.start);
             }
@@ -71,9 +74,16 @@ fn read_paragraphs(session: &mut Session, keys: &[Key]) -> Result<Vec<Paragraph>
 /// Takes the tracked deletions out of the text runs of `nodes`, which are paragraphs.
 pub(super) fn omit_from_runs(walk: &mut Walk, nodes: &[usize]) -> Result<()> {
     let keys: Vec<_> = nodes.iter().map(|&index| walk.nodes[index].key().clone()).collect();
-    for (&index, Paragraph { text, omitted, has_raised_digits }) in
+    for (&index, Paragraph { text, omitted, has_deletions, has_raised_digits }) in
         nodes.iter().zip(read_paragraphs(walk.session, &keys)?)
     {
+        let outer = std::iter::successors(Some(index), |&inner| walk.nodes[inner].parent);
+        for outer in outer.filter(|_| has_deletions).collect::<Vec<_>>() {
+            let element = &mut walk.nodes[outer].element;
+            if matches!(element.role, Role::Document | Role::Table) {
+                element.traits |= Traits::OMITS_DELETIONS;
+            }
+        }
         if omitted.is_empty() && !has_raised_digits {
             continue;
         }
@@ -93,7 +103,7 @@ pub(super) fn omit_from_runs(walk: &mut Walk, nodes: &[usize]) -> Result<()> {
 pub(super) fn omit_from_text(session: &mut Session, keys: &[Key]) -> Result<Vec<Vec<Key>>> {
     let mut all = Omitted::default();
     let mut comments = Vec::new();
-    for (key, Paragraph { text, omitted, has_raised_digits }) in
+    for (key, Paragraph { text, omitted, has_deletions, has_raised_digits }) in
         keys.iter().zip(read_paragraphs(session, keys)?)
     {
         let mut own = Vec::new();
@@ -109,6 +119,7 @@ pub(super) fn omit_from_text(session: &mut Session, keys: &[Key]) -> Result<Vec<
         all.objects.extend(own.iter().cloned());
         all.characters.insert(key.clone(), omitted);
         all.texts.extend(has_raised_digits.then(|| (key.clone(), text)));
+        all.has_deletions |= has_deletions;
         comments.push(own);
     }
     *session.app.caches.get() = all;

@@ -1,5 +1,5 @@
 //! Writer gives a footnote's mark or an exponent as ordinary digits, so `5000¹` would read as 50001.
-//! No attribute tells them apart, but they are narrower than the digits before them.
+//! No attribute tells a mark apart, but it is narrower than the digits before it.
 
 use std::ops::Range;
 
@@ -15,12 +15,15 @@ use crate::toolkit::office::attribute_run::AttributeRun;
 /// Each is one UTF-16 unit, as a plain digit is, so no offset changes.
 pub(super) const SUPERSCRIPTS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
 
-/// `text` in UTF-16, with plain digits for superscripts.
+const SUBSCRIPTS: [char; 10] = ['₀', '₁', '₂', '₃', '₄', '₅', '₆', '₇', '₈', '₉'];
+
+/// `text` in UTF-16, with plain digits for superscripts and subscripts.
 pub(super) fn lowered(text: &str) -> Vec<u16> {
     let lower = |c| {
         SUPERSCRIPTS
             .iter()
-            .zip('0'..='9')
+            .chain(&SUBSCRIPTS)
+            .zip(('0'..='9').cycle())
             .find(|(raised, _)| **raised == c)
             .map_or(c, |(_, plain)| plain)
     };
@@ -49,7 +52,8 @@ fn width(reply: &Reply) -> i32 {
     reply.get().map_or(0, |(_, _, width, _): (i32, i32, i32, i32)| width)
 }
 
-/// Turns the small digits at the end of each number in `texts`, which `keys` have, into superscripts.
+/// Turns the small digits at the end of each number in `texts`, which `keys` have, into superscripts or
+/// subscripts.
 pub(super) fn raise_digits(
     session: &mut Session,
     keys: &[Key],
@@ -79,13 +83,17 @@ pub(super) fn raise_digits(
         }
         // In some fonts a 1 is that narrow, but it has no run of its own.
         let run = session.query_one(AttributeRun::call(&keys[nth], to_i32(number.end - 1)))?;
-        let start = AttributeRun::parse(&run).and_then(|run| usize::try_from(run.start).ok());
+        let Some(run) = AttributeRun::parse(&run) else { continue };
+        let (start, small) = (
+            usize::try_from(run.start).ok(),
+            if run.is_subscript { SUBSCRIPTS } else { SUPERSCRIPTS },
+        );
         let Some(start) = start.filter(|&start| start > number.start) else { continue };
         let mut offset = 0;
         let raise = |c: char| {
             let is_small = (start..number.end).contains(&offset);
             offset += c.len_utf16();
-            c.to_digit(10).filter(|_| is_small).map_or(c, |digit| SUPERSCRIPTS[digit as usize])
+            c.to_digit(10).filter(|_| is_small).map_or(c, |digit| small[digit as usize])
         };
         texts[nth] = texts[nth].chars().map(raise).collect();
     }
