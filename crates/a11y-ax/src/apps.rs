@@ -70,6 +70,7 @@ impl RunningApp {
         App {
             id: self.id,
             name: self.process.name.clone(),
+            aliases: Vec::new(),
             pid: self.pid,
             toolkit: String::new(),
             shell: self.shell,

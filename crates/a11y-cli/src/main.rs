@@ -2,6 +2,7 @@
 
 mod colour;
 mod parser;
+mod replay;
 mod self_test;
 mod setup;
 mod tools;
@@ -61,6 +62,9 @@ fn run() -> ExitCode {
             }
             _ = writeln!(std::io::stdout(), "{}", generated.text);
             return ExitCode::SUCCESS;
+        }
+        Ok(Request::Replay { file, arguments }) => {
+            replay::run(&file, arguments, as_json, cancel_on_signal())
         }
         Ok(Request::Daemon(request)) => daemon(request, as_json),
         Ok(Request::Stop) => stop_all(as_json),

@@ -21,6 +21,7 @@ pub(crate) enum Request {
     InstallExtension,
     Print(Generated),
     Watch { arguments: Arguments, settings: Settings },
+    Replay { file: PathBuf, arguments: Arguments },
     Daemon(Daemon),
     Stop,
     Resume,
@@ -82,6 +83,8 @@ const SELF_TEST: &str = "self-test";
 const INSTALL: &str = "install-extension";
 const PROMPT: &str = "prompt";
 
+const REPLAY: &str = "replay";
+
 fn window_flag() -> Arg {
     Arg::new(WINDOW_FLAG).long("window").short('w').conflicts_with("window").hide(true)
 }
@@ -97,6 +100,28 @@ fn watch_command() -> Command {
             }),
         )
         .arg(window_flag())
+}
+
+/// The arguments of `tree` that shape the outline of a replayed dump.
+fn replay_params() -> impl Iterator<Item = &'static Param> {
+    let tree = Tool::named("tree").into_iter().flat_map(|tool| &tool.params);
+    tree.filter(|param| ["target", "depth", "budget", "hidden", "bounds"].contains(&&*param.name))
+}
+
+fn with_replay(dump: Command) -> Command {
+    let replay = Arg::new(REPLAY)
+        .long(REPLAY)
+        .value_name("FILE")
+        .value_parser(value_parser!(PathBuf))
+        .conflicts_with_all(["window", WINDOW_FLAG, "path", "no_text", "overwrite"])
+        .help("Print a saved dump as tree did. It needs no desktop, and works on any system");
+    let shaping = replay_params().map(|param| {
+        let help = format!("With --replay. {}", param.about);
+        argument(param).help(help).conflicts_with("path")
+    });
+    dump.mut_arg("path", |path| path.required(false).required_unless_present(REPLAY))
+        .arg(replay)
+        .args(shaping)
 }
 
 fn daemon_command() -> Command {
@@ -171,6 +196,7 @@ fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
         .subcommands(tools().iter().map(tool_command))
         .mut_subcommand("doctor", |doctor| doctor.arg(self_test).arg(prompt).arg(install))
         .mut_subcommand("open", |open| open.arg(words))
+        .mut_subcommand("dump", with_replay)
         .subcommand(watch_command())
         .subcommand(call)
         .subcommand(daemon_command())
@@ -203,6 +229,23 @@ fn usage_error(error: clap::Error) -> Error {
     let problem: Vec<_> = problem.trim_start_matches("error: ").split_whitespace().collect();
     Error::invalid(problem.join(" "))
         .with_details(advice.lines().map(str::trim).filter(|line| !line.is_empty()))
+}
+
+fn arguments_of<'a>(
+    params: impl IntoIterator<Item = &'a Param>,
+    matches: &ArgMatches,
+) -> Result<Arguments> {
+    let given = |param: &Param| -> Option<Result<Value>> {
+        let all = || matches.get_many::<String>(&param.name);
+        match param.kind {
+            Kind::Flag => matches.get_flag(&param.name).then_some(Ok(true.into())),
+            Kind::Texts | Kind::Objects => Some(Ok(all()?.cloned().collect())),
+            Kind::Pairs => Some(all()?.map(|word| parse_pair(word)).collect()),
+            _ => matches.get_one::<String>(&param.name).map(|text| Ok(text.clone().into())),
+        }
+    };
+    let named = |param: &Param| Some(given(param)?.map(|value| (param.name.clone(), value)));
+    params.into_iter().filter_map(named).collect()
 }
 
 fn request(all: &ArgMatches) -> Result<Request> {
@@ -276,23 +319,12 @@ fn request(all: &ArgMatches) -> Result<Request> {
                 })?;
             Request::Tool { name: text("tool").unwrap_or_default(), arguments, settings: load()? }
         }
+        "dump" if let Some(file) = matches.get_one::<PathBuf>(REPLAY) => Request::Replay {
+            file: file.clone(),
+            arguments: arguments_of(replay_params(), matches)?,
+        },
         _ => {
-            let given = |param: &Param| -> Option<Result<Value>> {
-                let all = || matches.get_many::<String>(&param.name);
-                match param.kind {
-                    Kind::Flag => matches.get_flag(&param.name).then_some(Ok(true.into())),
-                    Kind::Texts | Kind::Objects => Some(Ok(all()?.cloned().collect())),
-                    Kind::Pairs => Some(all()?.map(|word| parse_pair(word)).collect()),
-                    _ => text(&param.name).map(|text| Ok(text.into())),
-                }
-            };
-            let named =
-                |param: &Param| Some(given(param)?.map(|value| (param.name.clone(), value)));
-            let mut arguments = Tool::named(name)?
-                .params
-                .iter()
-                .filter_map(named)
-                .collect::<Result<Arguments>>()?;
+            let mut arguments = arguments_of(&Tool::named(name)?.params, matches)?;
             arguments.extend(text(WINDOW_FLAG).map(|window| ("window".into(), window.into())));
             let words = matches.try_get_many::<String>(PROGRAM_ARGUMENTS).ok().flatten();
             arguments.extend(words.map(|words| ("args".into(), words.cloned().collect())));

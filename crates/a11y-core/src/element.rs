@@ -168,6 +168,8 @@ pub enum Unread {
     Redrawn,
     /// No cell of a table has text, in a toolkit whose apps often paint cells themselves.
     BlankCells,
+    /// A replayed dump lacks some of what a read asks for.
+    NotDumped,
     /// The settings deny the window.
     Denied,
 }
@@ -186,6 +188,7 @@ impl Unread {
             Self::Redrawn => {
                 "cells whose new text the app has not told; refresh or reopen the list, or use ocr"
             }
+            Self::NotDumped => "the dump lacks it",
             Self::Denied => "the settings deny this window",
             Self::NotResponding => "the window does not answer",
             Self::Incomplete => "the part of an app that does not answer",

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::str::FromStr;
 
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::text::quote_short;
 use crate::{Error, Result};
@@ -137,6 +137,27 @@ impl<Space: Copy> Rect<Space> {
     pub(crate) fn gap_down_to(self, other: Self) -> Option<i32> {
         let flip = |r: Self| Self::new(r.y, r.x, r.height, r.width);
         flip(self).gap_right_to(flip(other))
+    }
+}
+
+impl<Space: Copy> Default for Rect<Space> {
+    fn default() -> Self {
+        Self::new(0, 0, 0, 0)
+    }
+}
+
+/// It is not derived, because the coordinates must be clamped.
+impl<'de, Space: Copy> Deserialize<'de> for Rect<Space> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Unclamped {
+            x: i32,
+            y: i32,
+            width: i32,
+            height: i32,
+        }
+        let Unclamped { x, y, width, height } = Unclamped::deserialize(deserializer)?;
+        Ok(Self::new(x, y, width, height))
     }
 }
 

@@ -31,6 +31,7 @@ use crate::policy::named_secret::declare_configured_secrets;
 use crate::reads::apps::list_apps;
 use crate::reads::assert::assert_outline;
 use crate::reads::doctor::diagnose;
+use crate::reads::dump::save_dump;
 use crate::reads::element::read_element;
 use crate::reads::find::find_elements;
 use crate::reads::tree::read_tree;
@@ -293,6 +294,7 @@ impl<'a> Executor<'a> {
                 take_screenshot(reader, screenshot).map(Output::Screenshot)
             }
             Command::Ocr(area) => read_pixels(reader, area).map(Output::Ocr),
+            Command::Dump(dump) => save_dump(reader, dump).map(Output::Dumped),
             Command::StartVideo(video) => engine.video.start(reader, video).map(Output::Action),
             Command::StopVideo => engine.video.stop().map(Output::Action),
             Command::Action(action) => return self.run_action(context, action),

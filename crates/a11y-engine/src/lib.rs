@@ -42,7 +42,7 @@ pub use crate::command::events::{EventKind, EventsCommand};
 pub use crate::command::ids::{FrameId, Ref, SubscriptionId};
 pub use crate::command::menu_path::parse_menu_path;
 pub use crate::command::read::{
-    AssertCommand, FindCommand, ReadCommand, TreeCommand, Until, WaitCommand,
+    AssertCommand, DumpCommand, FindCommand, ReadCommand, TreeCommand, Until, WaitCommand,
 };
 pub use crate::command::target::{Pixel, Target, TargetSpec};
 pub use crate::command::text::{TextSource, Typing};
@@ -75,6 +75,7 @@ pub use crate::report::desktop::{
     AppEntry, AppsReport, ClipboardReport, DoctorReport, Event, OpenNote, OpenReport, PollReport,
     WatchReport, WindowDetails, WindowEntry, WindowInfo,
 };
+pub use crate::report::dump::DumpReport;
 pub use crate::report::element::{Bounds, ElementInfo};
 pub use crate::report::label::{AppLabel, Gap, Label, NearMiss, Unsearched, WindowState};
 pub use crate::report::note::{KeyboardReason, Note, PointerReason, RealKeysReason, ValueDoubt};

@@ -40,6 +40,8 @@ const fn ms(millis: u64) -> Duration {
 pub(crate) const TARGET_TIMEOUT: Scaled = scaled_ms(2000);
 /// The default for `wait`, `expect` and searches through long content.
 pub(crate) const WAIT_TIMEOUT: Scaled = scaled_ms(10_000);
+/// How long a dump may take on top of an ordinary read. It asks for far more than `tree` does.
+pub(crate) const DUMP_TIMEOUT: Scaled = scaled_ms(60_000);
 /// The longest timeout that a caller may give.
 pub const MAX_WAIT: Duration = ms(600_000);
 /// What a call may take on top of its waiting.

@@ -57,6 +57,7 @@ fn declare(id: ToolId) -> Tool {
         ToolId::Clipboard => Tool::new::<desktop::Clipboard>,
         ToolId::Run => Tool::new::<flows::Run>,
         ToolId::SaveFlow => Tool::new::<flows::SaveFlow>,
+        ToolId::Dump => Tool::new::<reads::Dump>,
         ToolId::Record => Tool::new::<capture::Record>,
     };
     new(id)

@@ -181,6 +181,7 @@ impl Accessibility for Uia {
                 let app = App {
                     id: AppId(*last_id),
                     name: native.app_name.clone(),
+                    aliases: Vec::new(),
                     pid,
                     toolkit: String::new(),
                     shell: None,

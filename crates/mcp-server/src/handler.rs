@@ -116,7 +116,8 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let settings = &self.0.settings;
-        let offered = tools().iter().filter(|tool| tool.id.is_offered(settings));
+        let offered =
+            tools().iter().filter(|tool| tool.id.is_offered(settings) && !tool.id.is_shell_only());
         let mut all = ListToolsResult::with_all_items(
             offered.map(|tool| to_mcp_tool(tool, settings)).collect(),
         );

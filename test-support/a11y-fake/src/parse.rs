@@ -39,7 +39,14 @@ pub(crate) fn windows(outline: &str) -> Vec<Window> {
     let indent = |line: &str| line.len() - line.trim_start().len();
     let lines = outline.lines().filter(|line| !line.trim().is_empty());
     let mut lines = lines.map(|line| (indent(line), line.trim())).peekable();
-    let app = App { id: AppId(1), name: "app".into(), pid: 1, toolkit: "fake".into(), shell: None };
+    let app = App {
+        id: AppId(1),
+        name: "app".into(),
+        aliases: Vec::new(),
+        pid: 1,
+        toolkit: "fake".into(),
+        shell: None,
+    };
     let mut parser = Parser { app, window: String::new(), seen: HashMap::new() };
     let mut windows = Vec::new();
     while let Some(first) = lines.next() {

@@ -80,8 +80,14 @@ impl Registry {
                     bus_address: bus.address.clone(),
                     history: Arc::default(),
                 };
-                let app =
-                    App { id, name: String::new(), pid: 0, toolkit: String::new(), shell: None };
+                let app = App {
+                    id,
+                    name: String::new(),
+                    aliases: Vec::new(),
+                    pid: 0,
+                    toolkit: String::new(),
+                    shell: None,
+                };
                 let state = Arc::new(Mutex::new(AppState::new(peer.clone())));
                 Entry { app, identified: None, peer, state }
             });

@@ -45,7 +45,14 @@ fn new_element(key: impl Into<Key>, role: Role, name: &str) -> Element {
 pub(crate) fn app(deadline: &Deadline) -> Option<App> {
     let call = Call::bus("GetConnectionUnixProcessID").with(Arguments::Text(WATCHER.into()));
     let pid = bus::query(&mut bus::connect_session(deadline).ok()?, &call, deadline).ok()?.get()?;
-    Some(App { id: ID, name: "tray".into(), pid, toolkit: String::new(), shell: Some(Shell::Tray) })
+    Some(App {
+        id: ID,
+        name: "tray".into(),
+        aliases: Vec::new(),
+        pid,
+        toolkit: String::new(),
+        shell: Some(Shell::Tray),
+    })
 }
 
 pub(crate) fn window() -> Element {

@@ -7,6 +7,7 @@
 
 mod capture;
 mod clipboard;
+mod dump;
 mod file_dialog;
 mod input;
 mod launch;
@@ -18,14 +19,17 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 use std::time::Instant;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::diff::ChangedFields;
 use crate::keys::Chord;
 use crate::range::Span;
-use crate::{AppId, Branch, Clock, Deadline, Element, Fields, Handle, InWindow, Point, Result};
+use crate::{
+    AppId, Branch, Clock, Code, Deadline, Element, Error, Fields, Handle, InWindow, Point, Result,
+};
 pub use capture::{Audience, Capture, Cursor, Ocr, Surface, TextLine};
 pub use clipboard::{Clipboard, ClipboardContent, ClipboardGuard, has_lone_carriage_return};
+pub use dump::{Api, Dump, DumpText, DumpedApp, RawTree, TextFilter};
 pub use file_dialog::{DialogBounds, DialogStep, FileDialogConventions, PathEntry};
 pub use input::{
     Button, Click, Direction, Gesture, Input, KeyPoster, Keyboard, PointerTarget, with_focus_race,
@@ -58,6 +62,8 @@ pub struct App {
     pub id: AppId,
     /// Empty if the app has never answered.
     pub name: String,
+    /// Other names that the app goes by, and that do not depend on the system's language.
+    pub aliases: Vec<String>,
     pub pid: u32,
     pub toolkit: String,
     /// Set if this is a part of the shell that has no native window, instead of a real app.
@@ -65,7 +71,8 @@ pub struct App {
 }
 
 /// A part of the desktop's own interface.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Shell {
     Panel,
     Dock,
@@ -300,6 +307,12 @@ pub trait Accessibility: Send + Sync {
     fn perform(&self, element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery>;
 
     fn watch(&self, app: AppId, deadline: &Deadline) -> Result<Box<dyn Watch>>;
+
+    /// Saves what the API reports about one app's `windows`, and changes nothing in the app. Every
+    /// text but the API's own vocabulary goes through `filter`, and a password is never asked for.
+    fn dump(&self, _windows: &[&Element], _filter: &TextFilter, _: &Deadline) -> Result<RawTree> {
+        Err(Error::new(Code::Unsupported, "this back end has no raw tree to save"))
+    }
 
     fn diagnose(&self, deadline: &Deadline) -> Vec<Check>;
 }

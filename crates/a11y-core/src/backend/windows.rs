@@ -2,17 +2,19 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Check, Delivery, PathEntry, Shell};
 use crate::text::{quote_if_needed, quote_short};
 use crate::{Deadline, OnScreen, Rect, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct NativeId(pub u64);
 
 /// A window as the window system reports it, whether or not it has an accessibility tree.
-#[derive(Clone, Debug)]
+/// Dump files store it under these names.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct NativeWindow {
     pub id: NativeId,
     pub pid: Option<u32>,
@@ -31,8 +33,10 @@ pub struct NativeWindow {
     pub on_other_workspace: bool,
     pub shell: Option<Shell>,
     /// Set if the window declares itself to be a dialog that opens or saves a file.
+    #[serde(skip)]
     pub file_dialog: Option<PathEntry>,
     /// The token of the launch that created the window, as the window reports it.
+    #[serde(skip)]
     pub launch_token: String,
     /// A menu, tooltip or drop-down, which takes no focus of its own.
     pub popup: bool,

@@ -8,7 +8,7 @@ use crate::command::action::{ActionCommand, OpenCommand};
 use crate::command::capture::{CaptureArea, ScreenshotCommand, VideoCommand};
 use crate::command::events::EventsCommand;
 use crate::command::read::{
-    AssertCommand, FindCommand, ReadCommand, TreeCommand, Until, WaitCommand,
+    AssertCommand, DumpCommand, FindCommand, ReadCommand, TreeCommand, Until, WaitCommand,
 };
 use crate::command::tool::ToolId;
 
@@ -24,6 +24,7 @@ pub enum Command {
     Events(EventsCommand),
     Screenshot(ScreenshotCommand),
     Ocr(CaptureArea),
+    Dump(DumpCommand),
     StartVideo(VideoCommand),
     StopVideo,
     /// Anything that is done to a window or an element, and then verified.
@@ -48,6 +49,7 @@ impl Command {
             Self::Events(_) => ToolId::Events,
             Self::Screenshot(_) => ToolId::Screenshot,
             Self::Ocr(_) => ToolId::Ocr,
+            Self::Dump(_) => ToolId::Dump,
             Self::StartVideo(_) | Self::StopVideo => ToolId::Record,
             Self::Action(action) => action.kind.tool(),
             Self::Open(_) => ToolId::Open,
@@ -60,6 +62,7 @@ impl Command {
         match self {
             Self::Tree(tree) if tree.ocr => vec![ToolId::Tree, ToolId::Ocr],
             Self::Assert(_) => vec![ToolId::Tree],
+            Self::Dump(_) => vec![ToolId::Dump, ToolId::Tree],
             _ => self.tool().into_iter().collect(),
         }
     }
@@ -81,6 +84,7 @@ impl Command {
             | Self::Events(_)
             | Self::Screenshot(_)
             | Self::Ocr(_)
+            | Self::Dump(_)
             | Self::StartVideo(_)
             | Self::StopVideo
             | Self::Open(_)

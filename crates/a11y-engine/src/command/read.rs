@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use a11y_core::backend::DumpText;
 use a11y_core::outline::{DEFAULT_BUDGET, Pattern};
 use a11y_core::{Error, Result};
 
+use crate::command::capture::OutputFile;
 use crate::command::target::{Target, TargetSpec};
 
 #[derive(Clone, Debug, Default)]
@@ -93,4 +95,12 @@ pub(crate) fn checked_budget(budget: Option<usize>) -> Result<usize> {
         return Err(Error::invalid(format!("budget must be from {min} to {max} bytes")));
     }
     Ok(budget)
+}
+
+/// Saves a window's raw platform tree.
+#[derive(Clone, Debug)]
+pub struct DumpCommand {
+    pub window: TargetSpec,
+    pub text: DumpText,
+    pub output: OutputFile,
 }

@@ -48,6 +48,7 @@ tool_ids! {
     Run = "run",
     SaveFlow = "save_flow",
     Record = "record",
+    Dump = "dump",
 }
 
 impl ToolId {
@@ -62,7 +63,8 @@ impl ToolId {
             | Self::Events
             | Self::Screenshot
             | Self::Ocr
-            | Self::Doctor => false,
+            | Self::Doctor
+            | Self::Dump => false,
             Self::Click
             | Self::Set
             | Self::Type
@@ -80,6 +82,11 @@ impl ToolId {
             | Self::SaveFlow
             | Self::Record => true,
         }
+    }
+
+    /// Whether it is for people who report a bug, and so is left out of the list that agents read.
+    pub fn is_shell_only(self) -> bool {
+        self == Self::Dump
     }
 
     pub fn is_offered(self, settings: &Settings) -> bool {

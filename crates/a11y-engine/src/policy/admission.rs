@@ -14,6 +14,14 @@ use crate::timing::{MAX_RATE_DEBT, RATE_PERIOD};
 /// call only what it means to.
 pub(crate) fn require_offered(profile: &Profile, tool: ToolId) -> Result<()> {
     let settings = &profile.settings;
+    if tool.is_shell_only() && profile.kind == CallerKind::Client {
+        let name = tool.name();
+        return Err(Error::new(
+            Code::Denied,
+            format!("{name} is not offered: it is a shell command"),
+        )
+        .with_hint(format!("run `a11y {name}` in a terminal")));
+    }
     if profile.kind == CallerKind::Library || tool.is_offered(settings) {
         return Ok(());
     }

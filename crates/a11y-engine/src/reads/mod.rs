@@ -3,6 +3,7 @@
 pub(crate) mod apps;
 pub(crate) mod assert;
 pub(crate) mod doctor;
+pub(crate) mod dump;
 pub(crate) mod element;
 pub(crate) mod find;
 pub(crate) mod formats;

@@ -4,6 +4,7 @@ pub(crate) mod capture;
 pub(crate) mod change;
 pub(crate) mod concern;
 pub(crate) mod desktop;
+pub(crate) mod dump;
 pub(crate) mod events;
 pub(crate) mod label;
 pub(crate) mod note;

@@ -12,6 +12,7 @@ use crate::render::desktop::{
     Apps, ClipboardText, Diagnosis, Opened, render_apps, render_clipboard, render_doctor,
     render_open,
 };
+use crate::render::dump::render_dump;
 use crate::render::events::{Polled, Watching, render_poll, render_watch};
 use crate::render::outcome::{Outcome, render_action};
 use crate::render::reading::{Reading, render_read};
@@ -55,6 +56,7 @@ impl From<Output> for Reply {
             Output::Polled(report) => Self::new(render_poll(report)),
             Output::Screenshot(report) => Self::of_screenshot(report),
             Output::Ocr(report) => Self::new(render_ocr(report)),
+            Output::Dumped(report) => Self::new(render_dump(report)),
             Output::Action(report) => Self::new(render_action(report)),
             Output::Opened(report) => Self::new(render_open(report)),
             Output::Clipboard(report) => Self::new(render_clipboard(report)),

@@ -7,6 +7,7 @@ use crate::report::capture::{OcrReport, ScreenshotReport};
 use crate::report::desktop::{
     AppsReport, ClipboardReport, DoctorReport, OpenReport, PollReport, WatchReport,
 };
+use crate::report::dump::DumpReport;
 use crate::report::label::Label;
 use crate::report::read::{FindReport, ReadReport, TreeReport, WaitReport};
 use crate::report::recording::Recording;
@@ -35,6 +36,7 @@ pub enum Output {
     Polled(PollReport),
     Screenshot(ScreenshotReport),
     Ocr(OcrReport),
+    Dumped(DumpReport),
     Action(ActionReport),
     Opened(OpenReport),
     Clipboard(ClipboardReport),

@@ -134,6 +134,11 @@ impl Mask {
         merged.into_iter().filter_map(|(range, label)| Some((range, label?))).collect()
     }
 
+    /// Returns the byte ranges of the secrets in `text`.
+    pub(crate) fn ranges(&self, text: &str) -> Vec<Range<usize>> {
+        self.find(text).into_iter().map(|(range, _)| range).collect()
+    }
+
     fn replace(&self, text: &str, is_exempt: impl Fn(&Range<usize>) -> bool) -> String {
         let (mut masked, mut copied) = (String::new(), 0);
         for (range, label) in self.find(text).into_iter().filter(|(range, _)| !is_exempt(range)) {

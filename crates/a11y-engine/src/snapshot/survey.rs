@@ -46,6 +46,7 @@ impl DesktopState {
                 None => apps.push(App {
                     id: AppId(NO_TREE | u64::from(pid)),
                     name: native.app_name.clone(),
+                    aliases: Vec::new(),
                     pid,
                     toolkit: String::new(),
                     shell: None,

@@ -49,6 +49,7 @@ fn is_recorded(command: &Command) -> bool {
         | Command::Events(_)
         | Command::Screenshot(_)
         | Command::Ocr(_)
+        | Command::Dump(_)
         | Command::StartVideo(_)
         | Command::StopVideo
         | Command::ReadClipboard(_) => false,

@@ -3,7 +3,11 @@
 use std::time::Duration;
 
 use a11y_core::Result;
-use a11y_engine::{Command, FindCommand, ReadCommand, TargetSpec, TreeCommand, Until, WaitCommand};
+use a11y_core::backend::DumpText;
+use a11y_engine::{
+    Command, DumpCommand, FindCommand, OutputFile, ReadCommand, TargetSpec, TreeCommand, Until,
+    WaitCommand,
+};
 use a11y_flow::Request;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -183,5 +187,34 @@ impl Spec for Doctor {
 
     fn into_request(self) -> Result<Request> {
         Ok(Command::Doctor.into())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Dump {
+    /// As in tree
+    window: Option<String>,
+    /// The JSON file to write
+    path: String,
+    /// Mask all of the app's text, and keep only its lengths
+    #[serde(default)]
+    no_text: bool,
+    /// Replace the file
+    #[serde(default)]
+    overwrite: bool,
+}
+
+impl Spec for Dump {
+    const ABOUT: &str = "Save a window's raw platform tree for a bug report, with no password.";
+    const IMPACT: Option<Impact> = Some(Impact::Replaces);
+    const POSITIONAL: &[&str] = &["window"];
+
+    fn into_request(self) -> Result<Request> {
+        let command = DumpCommand {
+            window: TargetSpec::parse(None, self.window.as_deref())?,
+            text: if self.no_text { DumpText::Masked } else { DumpText::Kept },
+            output: OutputFile { path: self.path, overwrite: self.overwrite },
+        };
+        Ok(Command::Dump(command).into())
     }
 }

@@ -1,0 +1,34 @@
+//! Replays a dump: the back end that made it translates its raw tree again, on any system and with
+//! no desktop. Programs depend on `a11y-desktop`, not on this crate.
+
+mod desktop;
+mod file;
+
+use a11y_core::backend::{Accessibility, Api, App, Backends, Dump, DumpedApp, NativeWindow};
+use a11y_core::{AppId, Code, Error, Result};
+
+pub use file::{parse, read};
+
+/// Returns the back ends of a desktop that shows only the dumped windows.
+pub fn replay(dump: Dump) -> Result<Backends> {
+    let DumpedApp { name, pid, toolkit } = dump.app;
+    let app = App { id: AppId(1), name, aliases: Vec::new(), pid, toolkit, shell: None };
+    let accessibility = replay_tree(dump.tree.api, dump.tree.data, app, &dump.windows)?;
+    Ok(desktop::backends(accessibility, dump.windows))
+}
+
+fn replay_tree(
+    api: Api,
+    _data: serde_json::Value,
+    _app: App,
+    _windows: &[NativeWindow],
+) -> Result<Box<dyn Accessibility>> {
+    let unsupported = || Err(Error::new(Code::Unsupported, "this kind of dump cannot be replayed"));
+    match api {
+        Api::Atspi => unsupported(),
+
+        Api::Uia => unsupported(),
+
+        Api::Ax => unsupported(),
+    }
+}
