@@ -28,6 +28,8 @@ pub(crate) const DENY_APPS: &[&str] = &[
     "*polkit*", "*policykit*", "gksu*", "kdesu*", "lxqt-sudo", "consent", "credentialuibroker",
     "logonui", "lockapp", "securityagent", "coreautha", "localauthenticationremoteservice",
     "loginwindow", "usernotificationcenter", "universalaccessauthwarn", "coreservicesuiagent",
+    "com.apple.keychainaccess", "com.apple.passwords*", "icloudpasswords*", "robotaskbaricon*",
+    "stpass", "safeincloud", "passworddepot",
 ];
 
 /// Desktop portals, which show file dialogs for other apps and ask the user for access to the
@@ -55,6 +57,7 @@ pub(crate) const CONFIRM_FIELDS: &[&str] = &[
     "カード番号", "卡号", "卡號", "카드 번호", "카드번호",
 ];
 
+/// An entry that starts with `=` must be the whole name, so that "Restart game" is not confirmed.
 #[rustfmt::skip]
 pub(crate) const CONFIRM_WORDS: &[&str] = &[
     "delete", "erase", "discard", "remove", "destroy", "wipe", "purge", "shred", "uninstall",
@@ -77,6 +80,11 @@ pub(crate) const CONFIRM_WORDS: &[&str] = &[
     "删除", "清除数据", "抹掉", "丢弃", "放弃更改", "不保存", "清空回收站", "卸载", "刪除", "捨棄", "不要儲存", "不儲存", "삭제",
     "지우기", "버리기", "저장 안 함", "휴지통 비우기", "ลบ", "ละทิ้ง", "xóa", "xoá", "loại bỏ", "hapus", "buang",
     "हटाएं", "हटाएँ", "मिटाएं", "मिटाएँ", "حذف", "מחק",
+    "=restart", "=restart now", "=restart anyway", "=update and restart", "restart computer",
+    "restart the computer", "restart this computer", "restart your computer", "=sleep", "=suspend",
+    "=hibernate", "=lock screen", "=sign out", "force quit", "=end task", "=neustart", "=neu starten",
+    "=herunterfahren", "=abmelden", "=redémarrer", "=éteindre", "=reiniciar", "=riavvia",
+    "=перезагрузка", "=перезагрузить", "=再起動", "=シャットダウン", "=重启", "=重新启动", "=关机",
 ];
 
 /// Words that are destructive on a button, but not in a dialog's question. Every prompt to save
@@ -124,7 +132,10 @@ pub(crate) const CONFIRM_PROGRAMS: &[&str] = &[
     "*-terminal", "*.terminal", "xterm", "uxterm", "konsole", "alacritty", "kitty", "foot",
     "wezterm*", "terminator", "tilix", "qterminal", "lxterminal", "kgx", "ptyxis", "iterm", "wt",
     "windowsterminal", "x-terminal-emulator", "*.bat", "*.cmd", "*.ps1", "*.vbs", "*.wsf",
-    "*.hta", "*.command",
+    "*.hta", "*.command", "conhost", "openconsole", "mintty", "git-bash", "git-cmd", "wslg",
+    "forfiles", "pcalua", "schtasks", "wmic", "msiexec", "sc", "reg", "regedit", "diskpart",
+    "format", "format.com", "logoff", "tsdiscon", "*.vbe", "*.jse", "*.wsh", "*.scr", "*.pif",
+    "*.msi", "*.reg",
 ];
 
 #[rustfmt::skip]

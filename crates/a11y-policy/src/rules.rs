@@ -167,7 +167,7 @@ mod tests {
         );
         assert!(defaults::CONFIRM_KEYS.iter().all(|keys| parse_chords(keys).is_ok()));
         assert!(
-            ["Python3.12", "CMD.EXE", "a11y", "setup.bat"]
+            ["Python3.12", "CMD.EXE", "a11y", "setup.bat", "conhost.exe", "setup.msi"]
                 .iter()
                 .all(|name| settings.confirms_program(name))
         );

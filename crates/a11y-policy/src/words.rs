@@ -60,6 +60,9 @@ impl Settings {
         let name = normalise_words(name);
         let word_count = |text: &str| text.split_whitespace().count();
         let is_verb = |phrase: &str| {
+            if let Some(whole) = phrase.strip_prefix('=') {
+                return name == normalise_phrase(whole.trim_start());
+            }
             split_around(&name, phrase).is_some_and(|(before, after)| match has_no_spaces(phrase) {
                 true => name.chars().count() <= MAX_CHARACTERS_WITHOUT_SPACES,
                 false => {
@@ -71,9 +74,17 @@ impl Settings {
             && !contains_any(&name, self.harmless_words.with_defaults(defaults::HARMLESS_WORDS))
     }
 
+    /// Whether the user's own `harmless_words` exempt a control that is destructive whatever its name.
+    /// The default words do not, as they may be part of an app's name, as in "Quit Filter Forge".
+    pub fn lists_as_harmless(&self, name: &str) -> bool {
+        contains_any(&normalise_words(name), self.harmless_words.with_defaults(&[]))
+    }
+
     /// Whether a dialog's text asks a question to which Yes would be a destructive answer.
     pub fn is_destructive_question(&self, text: &str) -> bool {
-        let is_action = |phrase: &&str| !defaults::SAVE_PROMPT_WORDS.contains(phrase);
+        let is_action = |phrase: &&str| {
+            !phrase.starts_with('=') && !defaults::SAVE_PROMPT_WORDS.contains(phrase)
+        };
         text.contains(['?', '？'])
             && contains_any(
                 &normalise_words(text),
@@ -182,6 +193,26 @@ mod tests {
             "",
         ];
         names.iter().for_each(|name| assert!(!Settings::default().is_destructive(name), "{name}"));
+    }
+
+    #[test]
+    fn a_word_for_the_session_counts_only_as_the_whole_name() {
+        let settings = Settings::default();
+        for name in [
+            "_Restart…",
+            "Sleep",
+            "Lock Screen",
+            "Force Quit Notes",
+            "Neustart\u{a0}…",
+            "再起動(R)",
+        ] {
+            assert!(settings.is_destructive(name), "{name}");
+        }
+        for name in ["Restart game", "Restart Numbering", "Sleep timer", "Lock screen settings"] {
+            assert!(!settings.is_destructive(name), "{name}");
+        }
+        assert!(settings.is_destructive_question("Do you want to restart your computer now?"));
+        assert!(!settings.is_destructive_question("Restart the game?"));
     }
 
     #[test]
