@@ -71,6 +71,9 @@ bitflags::bitflags! {
         const DOWN_INCREASES = 1 << 14;
         /// A field in which the End key does not move the caret, but setting the selection does.
         const PLACES_CARET = 1 << 15;
+        /// A field whose app gets its text only when a typed edit ends. Tab ends the edit even if
+        /// the focus has nowhere else to go, and then selects all of the text.
+        const COMMITS_BY_TAB = 1 << 61;
         /// A modal dialog that does not block the app's other windows.
         const BLOCKS_ONLY_OWNER = 1 << 16;
         /// A window whose bounds exclude the title bar and border that its app may draw around
@@ -131,6 +134,8 @@ bitflags::bitflags! {
         const MAY_BE_MIXED = 1 << 56;
         /// A document or a table whose text in the tree lacks its tracked deletions.
         const OMITS_DELETIONS = 1 << 57;
+        /// A command that quits an app, or locks, suspends or ends the session, whatever its name.
+        const QUITS = 1 << 62;
     }
 }
 

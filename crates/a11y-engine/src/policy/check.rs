@@ -3,7 +3,7 @@
 use a11y_core::text::{one_line, truncate};
 use a11y_core::{Role, States};
 
-use crate::policy::destructive::{is_destructive, is_editing_text, may_be_text_command};
+use crate::policy::destructive::{is_destructive, is_editing_text, may_be_text_command, quits};
 use crate::policy::intent::{Decision, Intent, MenuKind, PolicyScope};
 use crate::policy::launch::{check_file_name, check_launch};
 use crate::policy::named_secret::NamedSecret;
@@ -50,6 +50,7 @@ pub(crate) fn check_intent(
             let name = &control.element().name;
             let opener = control.ancestors().skip(1).find(|outer| outer.role.is_menu_item());
             if control.role == Role::MenuItem
+                && !quits(settings, control)
                 && only_edits_text(opener.map(|opener| &*opener.element().name), name, control)
             {
                 return Decision::Allow;
@@ -72,6 +73,15 @@ pub(crate) fn check_intent(
             }
             let context_of = (kind == MenuKind::Context).then(|| label_of(reader, at));
             destruction(Trigger::Menu { path: path.to_vec(), context_of }, at)
+        }
+        Intent::ChooseEntry { path, entry, kind } => {
+            let menu = path.first().filter(|_| kind == MenuKind::Bar).map(String::as_str);
+            let was_confirmed_by_name =
+                settings.is_destructive(&entry.name) && !may_be_text_command(menu, &entry.name);
+            if !quits(settings, entry) || was_confirmed_by_name {
+                return Decision::Allow;
+            }
+            destruction(Trigger::Menu { path: path.to_vec(), context_of: None }, entry)
         }
         // Naming a place for a secret in the config file approves of writing it there.
         Intent::WriteInto(field)

@@ -44,7 +44,12 @@ pub(crate) fn is_unnamed_icon(node: Node) -> bool {
         && node.ancestors().any(|outer| outer.role.is_item() || outer.role == Role::Toolbar)
 }
 
-/// By its own name, or as the Yes to a destructive question.
+/// Whether the system says that it quits an app or interrupts the session.
+pub(crate) fn quits(settings: &Settings, node: Node) -> bool {
+    node.has(Traits::QUITS) && !settings.lists_as_harmless(&node.name)
+}
+
+/// By its own name, by what the system says of it, or as the Yes to a destructive question.
 pub(crate) fn is_destructive(settings: &Settings, node: Node) -> bool {
     let does_something = match node.role {
         Role::Button | Role::Link => true,
@@ -60,6 +65,7 @@ pub(crate) fn is_destructive(settings: &Settings, node: Node) -> bool {
     does_something
         && !node.is(States::DISABLED)
         && (settings.is_destructive(&node.name)
+            || quits(settings, node)
             || is_unnamed_entry(node)
             || is_unnamed_icon(node)
             || (is_yes(&node.name)

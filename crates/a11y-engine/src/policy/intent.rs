@@ -24,6 +24,12 @@ pub(crate) enum Intent<'a> {
         at: Node<'a>,
         kind: MenuKind,
     },
+    /// Choose the entry that a path has led to. It may do more than the path's words said.
+    ChooseEntry {
+        path: &'a [String],
+        entry: Node<'a>,
+        kind: MenuKind,
+    },
     WriteInto(Node<'a>),
     /// Write a block of cells, `count` of which are in hidden rows or columns.
     WriteHiddenCells {
@@ -58,7 +64,7 @@ impl Intent<'_> {
         match self {
             Self::ActAt(_) => "acting in this app, window or site",
             Self::Activate(_) | Self::ClickText { .. } => "activating this control",
-            Self::ChooseMenu { .. } => "this menu path",
+            Self::ChooseMenu { .. } | Self::ChooseEntry { .. } => "this menu path",
             Self::WriteInto(_) => "writing into this field",
             Self::WriteHiddenCells { .. } => "writing into hidden cells",
             Self::DeleteSelection(_) | Self::Purge(_) => "deleting the selection",

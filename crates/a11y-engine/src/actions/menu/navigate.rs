@@ -150,6 +150,12 @@ fn use_menu(op: &mut Operation, kind: MenuKind, path: &[String]) -> Result<Postc
     if !has_chosen && !trail.appeared.is_empty() {
         start_cooldown(op);
     }
+    // Menus that were only opened and closed have done nothing, so the command can run again once confirmed.
+    if still_open.is_none()
+        && result.as_ref().is_err_and(|error| error.code() == Code::ConfirmationRequired)
+    {
+        op.log.via = None;
+    }
     let mut postcondition = result.map_err(|error| error.with_details(to_lines(&still_open)))?;
     // A page may hide all else while a menu is open, and its return must not be taken for an effect.
     if let Some(start) = trail.start.take().filter(|_| op.element().has(Traits::WEB)) {
@@ -274,6 +280,8 @@ fn choose_entry(op: &mut Operation, trail: &mut MenuTrail) -> Result<Postconditi
     if entry.role == Role::MenuItemRadio && was_checked {
         return Ok(Postcondition::verified(Performed::MenuEntryAlreadyChecked(path)));
     }
+    let kind = if path.context_of.is_some() { MenuKind::Context } else { MenuKind::Bar };
+    op.enforce(Intent::ChooseEntry { path: &path.names, entry: op.node(), kind })?;
     activate(op)?;
     if entry.has(Traits::UNREAD_CHECK) {
         return Ok(Postcondition::unreadable(Performed::ChoseMenuEntry(path)));
