@@ -8,6 +8,7 @@ use crate::command::ids::Ref;
 use crate::command::target::TargetSpec;
 use crate::command::window_spec::{WindowDescription, WindowSpec};
 use crate::report::label::AppLabel;
+use crate::screen::denied::own_names;
 use crate::snapshot::errors::window_denied;
 use crate::snapshot::labels::window_label;
 use crate::snapshot::reader::Reader;
@@ -168,7 +169,11 @@ fn apps_where(desktop: &DesktopState, test: impl Fn(&App) -> bool) -> Vec<Candid
 
 /// `name` is in lower case.
 fn by_name(reader: &Reader, name: &str, desktop: &DesktopState) -> Result<Vec<Candidate>> {
-    let exact = apps_where(desktop, |app| app.name.to_lowercase() == name);
+    let mut exact = apps_where(desktop, |app| app.name.to_lowercase() == name);
+    // An alias counts only whole, since a part such as `com` or `apple` is in most bundle ids.
+    if exact.is_empty() {
+        exact = apps_where(desktop, |app| app.aliases.iter().any(|own| own.to_lowercase() == name));
+    }
     if !exact.is_empty() {
         return Ok(exact);
     }
@@ -221,7 +226,7 @@ fn by_description(
     };
     // An app that is too busy to give its name goes by that of its windows, so a flow may hold either.
     let is_wanted_app = |app: &App| {
-        is_wanted_name(&app.name)
+        own_names(app).any(is_wanted_name)
             || desktop.apps.iter().any(|now| now.id == app.id && is_wanted_name(&now.name))
             || desktop.natives_of(app).any(|native| is_wanted_name(&native.app_name))
     };

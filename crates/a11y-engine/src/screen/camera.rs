@@ -214,8 +214,12 @@ impl Camera {
         layers: &[NativeWindow],
         deadline: &Deadline,
     ) -> Vec<Rect<OnScreen>> {
-        if stack.0.iter().any(|window| !self.known_windows.contains(&window.id)) {
-            self.apps = self.backends.accessibility.apps(deadline).unwrap_or_default();
+        // After a failure the earlier apps are kept, as the settings may deny one by a name that its
+        // windows lack.
+        if stack.0.iter().any(|window| !self.known_windows.contains(&window.id))
+            && let Ok(apps) = self.backends.accessibility.apps(deadline)
+        {
+            self.apps = apps;
             self.known_windows = stack.0.iter().map(|window| window.id).collect();
         }
         let denied = denied_natives(&self.settings, &self.apps, &stack.0);

@@ -10,6 +10,7 @@ use a11y_core::{Element, Fields, Handle, NodeId, Result, Role, States, Traits, T
 use foldhash::HashMap;
 
 use crate::runtime::call::Call;
+use crate::screen::denied::own_names;
 use crate::snapshot::errors::{no_window, window_closed, window_denied};
 use crate::snapshot::window::{ForeignWindow, Scope, Window};
 
@@ -128,7 +129,7 @@ impl Snapshot {
     /// Every name that the app goes by.
     pub(crate) fn app_names(&self) -> Vec<&str> {
         let natives = self.windows.iter().filter_map(|window| window.native.as_ref());
-        std::iter::once(&*self.app().name).chain(natives.map(|native| &*native.app_name)).collect()
+        own_names(self.app()).chain(natives.map(|native| &*native.app_name)).collect()
     }
 
     /// Fails if the scope has no window left, or if all that it means is denied.

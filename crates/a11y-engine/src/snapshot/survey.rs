@@ -9,7 +9,7 @@ use foldhash::HashSet;
 
 use crate::report::label::AppLabel;
 use crate::runtime::call::Call;
-use crate::screen::denied::denied_natives;
+use crate::screen::denied::{denied_natives, names_from_windows, own_names};
 use crate::screen::placement::fit_window;
 use crate::snapshot::errors::name_app_in;
 use crate::snapshot::reader::Reader;
@@ -90,8 +90,7 @@ pub(crate) fn list_windows(
 ) -> Result<Vec<Window>> {
     let call = &reader.call;
     let mut natives: Vec<_> = desktop.natives_of(app).collect();
-    let names: Vec<_> =
-        std::iter::once(&*app.name).chain(natives.iter().map(|native| &*native.app_name)).collect();
+    let names: Vec<_> = own_names(app).chain(names_from_windows(&natives)).collect();
     if call.settings().denies_app(&names) {
         return Err(Error::new(Code::Denied, format!("the settings deny {}", AppLabel::of(app))));
     }
