@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::NativeId;
+use super::{Delivery, NativeId};
 use crate::keys::{Chord, Modifier};
 use crate::{Code, Deadline, Error, OnScreen, Point, Result};
 
@@ -111,9 +111,26 @@ pub trait Input: Keyboard + Send + Sync {
     /// Performs a gesture, and then moves the pointer back unless the gesture is a hover.
     fn point(&self, target: PointerTarget, gesture: &Gesture, deadline: &Deadline) -> Result<()>;
 
+    /// Returns `None` if this system cannot send text to a control that lacks the focus. Each
+    /// `window` that this poster takes is the control's own.
+    fn control_poster(&self) -> Option<Box<dyn KeyPoster>> {
+        None
+    }
+
     /// Returns `None` if this system cannot send keys to a background app.
     fn poster(&self) -> Option<Box<dyn KeyPoster>> {
         None
+    }
+
+    fn can_post_clicks(&self) -> bool {
+        false
+    }
+
+    /// Sends one plain click directly to a window, which may be covered, without moving the pointer.
+    /// [`Delivery::Refused`] means that nothing was sent. An app is free to ignore a click that was
+    /// sent, so only a read can tell whether it had an effect.
+    fn post_click(&self, _: PointerTarget, _: &Deadline) -> Result<Delivery> {
+        Ok(Delivery::Refused)
     }
 }
 

@@ -10,6 +10,7 @@ use crate::input::keys::press_key;
 use crate::input::ladder::{deliver, deliver_to, doubt_without_real_input, send_native};
 use crate::input::operation::Operation;
 use crate::input::pointer::fall_back_to_pointer;
+use crate::input::posted_click::{click_once, click_to_reach_state};
 use crate::input::record_guard::is_safer_by_pointer;
 use crate::policy::intent::Intent;
 use crate::query::geometry::is_in_drop_down;
@@ -60,8 +61,10 @@ pub(crate) fn activate(op: &mut Operation) -> Result<()> {
         let is_in_popup = target.role.is_menu_item() && !is_in_bar && !target.has(Traits::WEB);
         if is_in_popup && !op.call().backends.windows.tracks_popups() {
             choose_entry_by_keys(op)
+        } else if target.role == Role::Textbox {
+            click_to_reach_state(op, PointerReason::NoAction, |field| field.focused().is_some())
         } else {
-            fall_back_to_pointer(op, PointerReason::NoAction)
+            click_once(op, PointerReason::NoAction)
         }
     })
 }

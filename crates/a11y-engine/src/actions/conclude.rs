@@ -226,7 +226,7 @@ impl Conclusion {
                 op.log.via.is_none() && !self.postcondition.performed.is_listing(),
                 Note::NothingToSend,
             ),
-            (op.log.via == Some(Via::Posted), Note::PostedKeys),
+            (op.log.via == Some(Via::Posted) && op.devices.poster.is_some(), Note::PostedKeys),
             (self.after.is_empty(), Note::NoWindowLeft),
             (self.postcondition.has_test() && self.target.is_none(), Note::GoneBeforeReadBack),
             (seen.expectation == Expectation::Stale && !passes, Note::ExpectMatchedBefore),

@@ -11,6 +11,7 @@ use crate::input::keys::press_key;
 use crate::input::ladder::deliver;
 use crate::input::operation::Operation;
 use crate::input::pointer::{fall_back_to_click, fall_back_to_pointer};
+use crate::input::posted_click::click_to_reach_state;
 use crate::input::reveal::reveal;
 use crate::report::action::Performed;
 use crate::report::note::{Note, PointerReason};
@@ -56,14 +57,18 @@ fn allows_several(item: Node) -> bool {
 /// Reveals the target, and makes it the only selected item.
 pub(crate) fn select_alone(op: &mut Operation) -> Result<()> {
     reveal(op)?;
-    let target = op.node();
-    if target
-        .parent()
-        .is_some_and(|list| list.children().all(|item| is_selected(item) == (item == target)))
-    {
+    if is_selected_alone(op.node()) {
         return Ok(());
     }
-    deliver(op, &Action::Select, |op| fall_back_to_pointer(op, PointerReason::NoSelectAction))
+    deliver(op, &Action::Select, |op| {
+        click_to_reach_state(op, PointerReason::NoSelectAction, is_selected_alone)
+    })
+}
+
+fn is_selected_alone(target: Node) -> bool {
+    target
+        .parent()
+        .is_some_and(|list| list.children().all(|item| is_selected(item) == (item == target)))
 }
 
 pub(crate) fn select_item(op: &mut Operation) -> Result<Postcondition> {

@@ -7,7 +7,7 @@ use a11y_core::{Code, Error, Result, Role, States, Traits, Unread};
 use crate::input::foreground::{Raise, bring_forward};
 use crate::input::ladder::send_native;
 use crate::input::operation::Operation;
-use crate::input::pointer::fall_back_to_pointer;
+use crate::input::posted_click::click_to_reach_state;
 use crate::report::note::{Note, PointerReason, RealKeysReason};
 use crate::snapshot::labels::label_of;
 use crate::snapshot::model::Node;
@@ -74,7 +74,7 @@ fn focus_in_window(op: &mut Operation) -> Result<()> {
             return Err(error
                 .with_hint("click it, or reach it with Tab, then send the keys with no target"));
         }
-        fall_back_to_pointer(op, PointerReason::NoFocusAction)?;
+        click_to_reach_state(op, PointerReason::NoFocusAction, |field| field.focused().is_some())?;
     }
     // In a document, only the paragraph with the caret is focused, and that may be out of view.
     if op.element().role == Role::Document && op.element().unread == Some(Unread::OutOfView) {

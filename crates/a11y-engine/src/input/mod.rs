@@ -16,6 +16,7 @@ pub(crate) mod pixel_lookup;
 pub(crate) mod pixel_target;
 pub(crate) mod pixel_watch;
 pub(crate) mod pointer;
+pub(crate) mod posted_click;
 pub(crate) mod prepare;
 pub(crate) mod record;
 pub(crate) mod record_guard;

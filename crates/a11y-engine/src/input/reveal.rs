@@ -46,15 +46,30 @@ pub(crate) fn take_aim(op: &mut Operation, purpose: Purpose) -> Result<PointerTa
         }
         return Ok(pixel.aim());
     }
-    wait_for_fade(op)?;
-    wait_for_sorting(op)?;
-    reveal(op)?;
-    reveal_barely_visible_item(op)?;
+    reveal_at_rest(op)?;
     // Raising a window would close its menu.
     let target = op.node();
     let is_in_menu =
         !surface_of(target).is_root() || is_in_drop_down(target.tree(), target.index());
     bring_forward(op, if is_in_menu { Raise::IfUnfocused } else { Raise::Always })?;
+    aim_single_click(op, purpose)
+}
+
+/// Like [`take_aim`] for a press on an element, but leaves its window where it is.
+pub(crate) fn take_aim_in_background(op: &mut Operation) -> Result<PointerTarget> {
+    check_press(op, None)?;
+    reveal_at_rest(op)?;
+    aim_single_click(op, Purpose::Press)
+}
+
+fn reveal_at_rest(op: &mut Operation) -> Result<()> {
+    wait_for_fade(op)?;
+    wait_for_sorting(op)?;
+    reveal(op)?;
+    reveal_barely_visible_item(op)
+}
+
+fn aim_single_click(op: &mut Operation, purpose: Purpose) -> Result<PointerTarget> {
     let aim = measure_and_aim(op, purpose)?;
     if !wait_out_double_click(op, aim.at, purpose) {
         return Ok(aim);

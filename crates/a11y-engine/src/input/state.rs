@@ -29,6 +29,8 @@ pub(crate) struct AppInputState {
     pub(crate) fade_end: Option<Instant>,
     /// Until then, the app would take a press for the one that closed its menu.
     pub(crate) menu_cooldown_end: Option<Instant>,
+    /// The last posted click did not do its job, so the next one would only cost time.
+    pub(crate) ignores_posted_clicks: bool,
 }
 
 /// An app may ask a question before it pastes, and fetch the clipboard only once that is answered.

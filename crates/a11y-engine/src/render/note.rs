@@ -26,6 +26,7 @@ impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::UsedPointer(reason) => return write!(f, "used the pointer, as {reason}"),
+            Self::PostedClick(reason) => return write!(f, "posted a click, as {reason}"),
             Self::UsedKeyboard(reason) => return write!(f, "used the keyboard, as {reason}"),
             Self::UsedRealKeys(reason) => return write!(f, "used real keys, as {reason}"),
             Self::MenuMayBeOpen(why) => return write!(f, "a menu may still be open: {why}"),
@@ -142,6 +143,7 @@ impl fmt::Display for ValueDoubt {
             Self::AmbiguousDate => f.write_str(
                 "it shows the date in another order, in which the day could be the month",
             ),
+            Self::StillEditing => f.write_str("the field is still being edited; Enter ends that"),
             Self::SizeOnlyProposed => {
                 f.write_str("the system lists a size that it has only proposed")
             }

@@ -202,6 +202,7 @@ impl fmt::Display for FirstStep {
             Self::NativeAction => "act on",
             Self::RealInput => "use real input on",
             Self::PostedKeys => "post keys to",
+            Self::PostedClick => "post a click to",
             Self::Paste => "paste into",
             Self::Window(WindowRequest::Place(_)) => "move or resize",
             Self::Window(WindowRequest::Minimize) => "minimize",

@@ -42,7 +42,7 @@ pub enum Via {
     Nothing,
     /// By the element's own action, with neither pointer nor keyboard.
     Action,
-    /// By keys that were handed to the app alone, which moves neither the focus nor the pointer.
+    /// By keys or a click that were handed to the app alone, which moves neither the focus nor the pointer.
     Posted,
     /// By the real pointer.
     Pointer,
@@ -264,6 +264,7 @@ pub enum FirstStep {
     NativeAction,
     RealInput,
     PostedKeys,
+    PostedClick,
     Paste,
     Window(WindowRequest),
 }

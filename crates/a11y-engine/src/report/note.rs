@@ -9,6 +9,7 @@ pub enum Note {
     /// The keys could not be posted to the app in the background.
     UsedRealKeys(RealKeysReason),
     PostedKeys,
+    PostedClick(PointerReason),
     /// A paste was asked for, but the text may be a password.
     TypedInsteadOfPasting,
     PastedUntypableText,
@@ -86,5 +87,7 @@ pub enum ValueDoubt {
     /// Real input was refused with this message.
     NoRealInput(String),
     AmbiguousDate,
+    /// The field hands its text over when its edit ends, and that has not happened.
+    StillEditing,
     SizeOnlyProposed,
 }

@@ -1,3 +1,5 @@
+mod posted_clicks;
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
