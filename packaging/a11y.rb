@@ -8,6 +8,10 @@ class A11y < Formula
 
   depends_on "rust" => :build
 
+  on_macos do
+    depends_on macos: :sonoma
+  end
+
   def install
     system "cargo", "install", *std_cargo_args(path: "crates/a11y-cli")
     generate_completions_from_executable(bin/"a11y", "completions")

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use a11y_core::backend::{App, Shell};
+use a11y_core::backend::{App, NativeId, Shell};
 use a11y_core::{AppId, Code, Deadline, Error, Handle, Result};
 use parking_lot::Mutex;
 
+use crate::bundles::aliases_of_process;
 use crate::cache::ElementCache;
 use crate::ffi::{AxElement, AxError, Value};
 use crate::host::{Host, Process, Surface};
+use crate::input::KeyFocus;
 use crate::panes::PaneCache;
 use crate::translate::Context;
 use crate::{layers, shell};
@@ -47,6 +49,7 @@ pub(crate) struct RunningApp {
     /// 0 for a part of the shell.
     pub(crate) pid: u32,
     pub(crate) process: Process,
+    aliases: Vec<String>,
     pub(crate) shell: Option<Shell>,
     pub(crate) cache: Mutex<ElementCache>,
     pub(crate) panes: Mutex<PaneCache>,
@@ -54,11 +57,18 @@ pub(crate) struct RunningApp {
 }
 
 impl RunningApp {
-    fn new(id: u64, pid: u32, process: Process, shell: Option<Shell>) -> Arc<Self> {
+    fn new(
+        id: u64,
+        pid: u32,
+        process: Process,
+        aliases: Vec<String>,
+        shell: Option<Shell>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             id: AppId(id),
             pid,
             process,
+            aliases,
             shell,
             cache: Mutex::default(),
             panes: Mutex::default(),
@@ -70,7 +80,7 @@ impl RunningApp {
         App {
             id: self.id,
             name: self.process.name.clone(),
-            aliases: Vec::new(),
+            aliases: self.aliases.clone(),
             pid: self.pid,
             toolkit: String::new(),
             shell: self.shell,
@@ -129,6 +139,8 @@ struct AppRegistry {
 pub(crate) struct Apps {
     registry: Mutex<AppRegistry>,
     pub(crate) shell: Vec<Arc<RunningApp>>,
+    /// Where the last key was found to go.
+    pub(crate) checked_focus: Mutex<Option<KeyFocus>>,
 }
 
 impl Default for Apps {
@@ -138,12 +150,13 @@ impl Default for Apps {
                 id,
                 0,
                 Process { name: kind.as_str().into(), ..Process::default() },
+                Vec::new(),
                 Some(kind),
             )
         };
         let shell: Vec<_> = (1..).zip(shell::PARTS).map(part).collect();
         let registry = AppRegistry { apps: Vec::new(), last_id: shell.len() as u64 };
-        Self { registry: Mutex::new(registry), shell }
+        Self { registry: Mutex::new(registry), shell, checked_focus: Mutex::default() }
     }
 }
 
@@ -177,11 +190,17 @@ impl Apps {
                 && (process.is_regular || shown().any(layers::may_be_window))
             {
                 *last_id += 1;
-                apps.push(RunningApp::new(*last_id, pid, process, None));
+                let aliases = aliases_of_process(host, pid, &process);
+                apps.push(RunningApp::new(*last_id, pid, process, aliases, None));
             }
         }
         running.clone_from(&apps);
         Ok(DesktopSnapshot { surfaces, apps, services })
+    }
+
+    /// The app that had this window when it was last asked.
+    pub(crate) fn owner_of(&self, window: NativeId) -> Option<Arc<RunningApp>> {
+        self.registry.lock().apps.iter().find(|app| app.has_paired(window)).cloned()
     }
 
     pub(crate) fn find(&self, id: AppId) -> Result<Arc<RunningApp>> {

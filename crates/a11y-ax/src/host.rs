@@ -114,6 +114,15 @@ pub enum Event {
     },
 }
 
+/// The window that a posted pointer event is for.
+#[derive(Clone, Copy, Debug)]
+pub struct WindowAddress {
+    pub pid: u32,
+    pub id: u32,
+    /// The event's position, from the window's top left.
+    pub offset: Point<InPoints>,
+}
+
 /// The current state of the pointer and the keyboard.
 #[derive(Clone, Copy, Debug)]
 pub struct InputState {
@@ -140,6 +149,21 @@ pub enum Document {
     Url(String),
 }
 
+/// An app on disk.
+#[derive(Clone, Debug, Default)]
+pub struct Bundle {
+    pub id: String,
+    /// Its name in the user's language.
+    pub display_name: String,
+}
+
+/// How an app is named to the system, in order to open it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum AppLocation {
+    BundleId(String),
+    Path(PathBuf),
+}
+
 #[derive(Clone, Debug)]
 pub enum CaptureSource {
     /// Part of a display, relative to its top left, without the `excluded` windows.
@@ -163,6 +187,9 @@ pub struct RecognizedLine {
 pub const CURSOR_WINDOW_TITLE: &str = "a11y-cursor";
 
 pub trait Host: Send + Sync {
+    /// The major, minor and patch version of macOS.
+    fn os_version(&self) -> [u32; 3];
+
     /// All windows from front to back, including hidden ones.
     fn surfaces(&self) -> Result<Vec<Surface>>;
 
@@ -186,6 +213,10 @@ pub trait Host: Send + Sync {
     /// Posts an event to the process `to`, or as hardware input if that is `None`.
     fn post(&self, event: Event, to: Option<u32>) -> Result<()>;
 
+    /// Posts a pointer event to one window, without moving the pointer. An error means that it was
+    /// not sent.
+    fn post_to_window(&self, event: Event, to: WindowAddress) -> Result<()>;
+
     fn input_state(&self) -> Result<InputState>;
 
     fn is_locked(&self) -> bool;
@@ -202,6 +233,12 @@ pub trait Host: Send + Sync {
 
     fn parent_pid(&self, pid: u32) -> Option<u32>;
 
+    /// The process whose permissions apply to this one, if the system tells.
+    fn responsible_pid(&self) -> Option<u32>;
+
+    /// A temporary folder that all of this user's processes share, and no other user can open.
+    fn temporary_folder(&self) -> Option<PathBuf>;
+
     /// How many times the pasteboard's contents have been replaced.
     fn pasteboard_change_count(&self) -> isize;
 
@@ -216,11 +253,13 @@ pub trait Host: Send + Sync {
 
     fn app_with_bundle_id(&self, bundle: &str) -> Option<PathBuf>;
 
+    fn bundle_at(&self, app: &Path) -> Option<Bundle>;
+
     /// Opens an app, and returns its pid. If there are `arguments`, a new process is started even
     /// if the app is running.
     fn open(
         &self,
-        app: &Path,
+        app: &AppLocation,
         documents: &[Document],
         arguments: &[String],
         deadline: &Deadline,

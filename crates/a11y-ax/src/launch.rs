@@ -10,46 +10,23 @@ use a11y_core::backend::{Exit, Launch, Launcher, Origin};
 use a11y_core::text::{closest, quote_short, url_scheme};
 use a11y_core::{Code, Deadline, Error, Result};
 
+use crate::bundles::{enclosing_apps, installed_apps, is_app, location_of, name_of, names_of_app};
 use crate::host::Document;
 use crate::{Mac, access};
 
 /// An app's first launch waits for its signature to be verified.
 const LAUNCH_TIMEOUT: Duration = Duration::from_secs(20);
-const APP_FOLDERS: [&str; 3] =
-    ["/Applications", "/System/Applications", "/System/Library/CoreServices"];
-
-fn is_bundle(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "app")
-}
 
 fn document(word: &str) -> Option<Document> {
     let file = std::path::absolute(word).ok().filter(|path| path.exists()).map(Document::File);
     file.or_else(|| url_scheme(word).map(|_| Document::Url(word.to_owned())))
 }
 
-/// The apps in the standard folders and their direct subfolders, such as Utilities.
-fn installed_apps() -> Vec<PathBuf> {
-    let list_folder = |folder: &Path| {
-        std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-    };
-    let folders = std::env::home_dir()
-        .map(|home| home.join("Applications"))
-        .into_iter()
-        .chain(APP_FOLDERS.map(PathBuf::from));
-    let entries = folders.flat_map(|folder| list_folder(&folder));
-    entries
-        .flat_map(|entry| {
-            if is_bundle(&entry) {
-                vec![entry]
-            } else {
-                list_folder(&entry).filter(|inner| is_bundle(inner)).collect()
-            }
-        })
-        .collect()
-}
-
-fn name_of(app: &Path) -> &str {
-    app.file_stem().and_then(|name| name.to_str()).unwrap_or_default()
+/// What the word that `open` was given stands for.
+enum Target {
+    App(PathBuf),
+    Program(PathBuf),
+    Document(Document),
 }
 
 enum Launched {
@@ -65,7 +42,7 @@ impl Mac {
         let arguments = if documents.is_some() { &[] } else { arguments };
         let before = self.host.pids();
         let pid = self.host.open(
-            app,
+            &location_of(&*self.host, app),
             &documents.unwrap_or_default(),
             arguments,
             &Deadline::after(LAUNCH_TIMEOUT),
@@ -73,7 +50,7 @@ impl Mac {
         Ok(Launched::App { pid, was_running: before.contains(&pid) })
     }
 
-    fn start(&self, what: &str, arguments: &[String]) -> Result<Launched> {
+    fn resolve(&self, what: &str) -> Option<Target> {
         let apps = installed_apps();
         let wanted = what.trim_end_matches(".app").to_lowercase();
         let named = apps.iter().find(|app| name_of(app).to_lowercase() == wanted).cloned();
@@ -82,15 +59,46 @@ impl Mac {
         if let Some(app) =
             named.or_else(|| self.host.app_with_bundle_id(what).filter(|_| !what.contains('/')))
         {
-            return self.start_app(&app, arguments);
+            return Some(Target::App(app));
         }
         match (which::which(what), document(what)) {
-            (_, Some(Document::File(app))) if is_bundle(&app) => self.start_app(&app, arguments),
-            (Ok(program), _) => start_program(&program, arguments),
-            (_, Some(_)) if !arguments.is_empty() => {
+            (_, Some(Document::File(app))) if is_app(&app) => Some(Target::App(app)),
+            (Ok(program), _) => Some(Target::Program(program)),
+            (_, Some(document)) => Some(Target::Document(document)),
+            _ => self.app_shown_as(&wanted, apps).map(Target::App),
+        }
+    }
+
+    /// Finds an app by the name that `apps` and the Finder show, which may be a translation. `wanted`
+    /// is in lower case.
+    fn app_shown_as(&self, wanted: &str, installed: Vec<PathBuf>) -> Option<PathBuf> {
+        let is_wanted = |name: &String| name.to_lowercase() == wanted;
+        let running = self.host.pids().into_iter().find_map(|pid| {
+            self.host
+                .process(pid)
+                .filter(|process| process.is_regular && is_wanted(&process.name))?;
+            enclosing_apps(&self.host.executable(pid)?).next().map(Path::to_owned)
+        });
+        running.or_else(|| {
+            installed.into_iter().find(|app| names_of_app(&*self.host, app).iter().any(is_wanted))
+        })
+    }
+
+    /// The bundle id of the app that a program is part of. A command such as `code` has the system
+    /// start that app, which is then no descendant of the command.
+    fn bundle_around(&self, program: &Path) -> Option<String> {
+        let program = program.canonicalize().ok()?;
+        Some(self.host.bundle_at(enclosing_apps(&program).next()?)?.id)
+    }
+
+    fn start(&self, what: &str, target: Option<&Target>, arguments: &[String]) -> Result<Launched> {
+        match target {
+            Some(Target::App(app)) => self.start_app(app, arguments),
+            Some(Target::Program(program)) => start_program(program, arguments),
+            Some(Target::Document(_)) if !arguments.is_empty() => {
                 Err(Error::invalid("args go with a program or an app, not with a file or a URL"))
             }
-            (_, Some(document)) => {
+            Some(Target::Document(document)) => {
                 let no_app_error = || {
                     Error::new(
                         Code::NotFound,
@@ -99,15 +107,16 @@ impl Mac {
                     .with_hint("name an app, and give this in args")
                 };
                 self.start_app(
-                    &self.host.app_for(&document).ok_or_else(no_app_error)?,
+                    &self.host.app_for(document).ok_or_else(no_app_error)?,
                     &[what.to_owned()],
                 )
             }
-            _ if what.starts_with('/') || (what.contains('/') && !what.contains(' ')) => {
+            None if what.starts_with('/') || (what.contains('/') && !what.contains(' ')) => {
                 Err(Error::new(Code::NotFound, format!("there is no file {}", quote_short(what)))
                     .with_hint("correct the path"))
             }
-            _ => {
+            None => {
+                let apps = installed_apps();
                 let near = closest(what, apps.iter().map(|app| name_of(app)))
                     .map(|name| format!("near: {}", quote_short(name)));
                 let error = Error::new(
@@ -153,23 +162,35 @@ impl Launcher for Mac {
         // The Finder and most window titles hide a file's extension.
         let file_name = file.map(|file| name_of(file).to_owned());
         let has_url = words().any(|word| matches!(url_scheme(word), Some("http" | "https")));
-        let launched = self.start(what, arguments)?;
+        let target = self.resolve(what);
+        let launched = self.start(what, target.as_ref(), arguments)?;
         let (Launched::App { pid, .. } | Launched::Program { pid, .. }) = launched;
         let bundle = self
             .host
             .process(pid)
             .map(|process| process.bundle)
-            .filter(|bundle| !bundle.is_empty());
+            .filter(|bundle| !bundle.is_empty())
+            .or_else(|| match &target {
+                Some(Target::Program(program)) => self.bundle_around(program),
+                _ => None,
+            });
         Ok(Box::new(StartedProcess { mac: self.clone(), launched, bundle, file_name, has_url }))
     }
 
     fn aliases(&self, what: &str, _: &[String]) -> Vec<String> {
-        let program = which::which(what).ok().and_then(|program| program.canonicalize().ok());
-        let opener = document(what)
-            .filter(|_| program.is_none())
-            .and_then(|document| self.host.app_for(&document));
-        let all = [program, opener, self.host.app_with_bundle_id(what)].into_iter().flatten();
-        all.map(|path| name_of(&path).to_owned()).collect()
+        let names = |app: &Path| names_of_app(&*self.host, app);
+        match self.resolve(what) {
+            Some(Target::App(app)) => names(&app),
+            Some(Target::Program(program)) => {
+                let real = program.canonicalize().unwrap_or_else(|_| program.clone());
+                let own = [&real, &program].map(|path| name_of(path).to_owned());
+                own.into_iter().chain(enclosing_apps(&real).take(1).flat_map(names)).collect()
+            }
+            Some(Target::Document(document)) => {
+                self.host.app_for(&document).map(|app| names(&app)).unwrap_or_default()
+            }
+            None => Vec::new(),
+        }
     }
 }
 

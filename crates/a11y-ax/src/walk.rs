@@ -8,8 +8,8 @@ use crate::apps::RunningApp;
 use crate::ffi::{AxElement, AxError, AxResult};
 use crate::node::Node;
 use crate::parallel::parallel_map;
-use crate::table;
 use crate::translate::{self, ATTRIBUTES, Context, is_decoration};
+use crate::{menu_items, table};
 
 const MAX_NODES: usize = 100_000;
 /// An app responds on one thread, so more threads would only queue there.
@@ -98,6 +98,7 @@ impl Walk<'_> {
         while let Some((mut branch, node, parent)) = all.pop() {
             branch.children.reverse();
             table::normalize(&mut branch, &node);
+            menu_items::normalize(&mut branch);
             match all.get_mut(parent) {
                 Some((parent_branch, ..)) => parent_branch.children.push(branch),
                 None => return Ok(Some(branch)),

@@ -131,6 +131,11 @@ pub(crate) fn screens() -> Vec<Screen> {
     displays().map(screen).collect()
 }
 
+pub(crate) fn os_version() -> [u32; 3] {
+    let version = NSProcessInfo::processInfo().operatingSystemVersion();
+    [version.majorVersion, version.minorVersion, version.patchVersion].map(|part| part as u32)
+}
+
 /// `CGSSessionScreenIsLocked` is in no header, but no other public call reports the lock.
 pub(crate) fn is_locked() -> bool {
     CGSessionCopyCurrentDictionary().is_some_and(|session| {

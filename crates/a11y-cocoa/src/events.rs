@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use a11y_ax::host::{Event, InPoints, InputState};
+use a11y_ax::host::{Event, InPoints, InputState, WindowAddress};
 use a11y_core::Point;
 use a11y_core::backend::Button;
 use core_graphics::event::{
@@ -13,6 +13,10 @@ use core_graphics::event_source::{CGEventSource, CGEventSourceStateID};
 use core_graphics::geometry::CGPoint;
 use objc2_core_graphics as state;
 
+use crate::undocumented;
+
+/// The field that becomes `NSEvent.windowNumber`. It has no name in the headers.
+const WINDOW_NUMBER: u32 = 51;
 /// `kCGAnyInputEventType`.
 const ANY_INPUT: state::CGEventType = state::CGEventType(!0);
 
@@ -37,7 +41,7 @@ fn button_events(button: Button) -> (CGMouseButton, [Kind; 3]) {
     }
 }
 
-pub(crate) fn post(event: Event, to: Option<u32>) -> Result<(), ()> {
+fn to_cg_event(event: Event) -> Result<CGEvent, ()> {
     let source = CGEventSource::new(CGEventSourceStateID::CombinedSessionState)?;
     let (cg_event, flags) = match event {
         Event::Key { code, is_down, flags, text } => {
@@ -77,10 +81,30 @@ pub(crate) fn post(event: Event, to: Option<u32>) -> Result<(), ()> {
         }
     };
     cg_event.set_flags(CGEventFlags::from_bits_truncate(flags));
+    Ok(cg_event)
+}
+
+pub(crate) fn post(event: Event, to: Option<u32>) -> Result<(), ()> {
+    let cg_event = to_cg_event(event)?;
     match to {
         Some(pid) => cg_event.post_to_pid(pid.cast_signed()),
         None => cg_event.post(CGEventTapLocation::HID),
     }
+    Ok(())
+}
+
+pub(crate) fn post_to_window(event: Event, to: WindowAddress) -> Result<(), ()> {
+    let cg_event = to_cg_event(event)?;
+    undocumented::set_window_location(&cg_event, to_cg_point(to.offset)).ok_or(())?;
+    cg_event.set_integer_value_field(EventField::EVENT_TARGET_UNIX_PROCESS_ID, to.pid.into());
+    for field in [
+        WINDOW_NUMBER,
+        EventField::MOUSE_EVENT_WINDOW_UNDER_MOUSE_POINTER,
+        EventField::MOUSE_EVENT_WINDOW_UNDER_MOUSE_POINTER_THAT_CAN_HANDLE_THIS_EVENT,
+    ] {
+        cg_event.set_integer_value_field(field, to.id.into());
+    }
+    cg_event.post_to_pid(to.pid.cast_signed());
     Ok(())
 }
 

@@ -14,14 +14,16 @@ mod events;
 mod layout;
 mod pasteboard;
 mod threads;
+mod undocumented;
 mod vision;
 mod workspace;
 
 use std::path::{Path, PathBuf};
 
 use a11y_ax::host::{
-    CaptureSource, Document, Event, Host, InPoints, InputState, KeyMapping, PasteboardItem,
-    PasteboardScope, Process, RecognizedLine, ScaleFactor, Screen, Surface,
+    AppLocation, Bundle, CaptureSource, Document, Event, Host, InPoints, InputState, KeyMapping,
+    PasteboardItem, PasteboardScope, Process, RecognizedLine, ScaleFactor, Screen, Surface,
+    WindowAddress,
 };
 use a11y_core::text::one_line;
 use a11y_core::{Code, Deadline, Error, Pixels, Point, Result};
@@ -48,6 +50,10 @@ fn with_pool<T>(work: impl FnOnce() -> T) -> T {
 pub struct Cocoa;
 
 impl Host for Cocoa {
+    fn os_version(&self) -> [u32; 3] {
+        with_pool(desktop::os_version)
+    }
+
     fn surfaces(&self) -> Result<Vec<Surface>> {
         with_pool(desktop::surfaces)
     }
@@ -80,6 +86,11 @@ impl Host for Cocoa {
         events::post(event, to).map_err(|()| refused_error("make an event"))
     }
 
+    fn post_to_window(&self, event: Event, to: WindowAddress) -> Result<()> {
+        events::post_to_window(event, to)
+            .map_err(|()| refused_error("address an event to a window"))
+    }
+
     fn input_state(&self) -> Result<InputState> {
         events::input_state().map_err(|()| refused_error("say where the pointer is"))
     }
@@ -108,6 +119,14 @@ impl Host for Cocoa {
         workspace::parent_pid(pid)
     }
 
+    fn responsible_pid(&self) -> Option<u32> {
+        undocumented::responsible_pid()
+    }
+
+    fn temporary_folder(&self) -> Option<PathBuf> {
+        with_pool(workspace::temporary_folder)
+    }
+
     fn pasteboard_change_count(&self) -> isize {
         with_pool(pasteboard::change_count)
     }
@@ -128,9 +147,13 @@ impl Host for Cocoa {
         with_pool(|| workspace::app_with_bundle_id(bundle))
     }
 
+    fn bundle_at(&self, app: &Path) -> Option<Bundle> {
+        with_pool(|| workspace::bundle_at(app))
+    }
+
     fn open(
         &self,
-        app: &Path,
+        app: &AppLocation,
         documents: &[Document],
         arguments: &[String],
         deadline: &Deadline,

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::channel;
 
-use a11y_ax::host::{Document, Process};
+use a11y_ax::host::{AppLocation, Bundle, Document, Process};
 use a11y_core::{Code, Deadline, Error, Result};
 use block2::RcBlock;
 use objc2::rc::Retained;
@@ -13,7 +13,7 @@ use objc2_app_kit::{
     NSApplicationActivationOptions, NSApplicationActivationPolicy, NSRunningApplication,
     NSWorkspace, NSWorkspaceOpenConfiguration,
 };
-use objc2_foundation::{NSArray, NSError, NSString, NSURL};
+use objc2_foundation::{NSArray, NSBundle, NSError, NSFileManager, NSString, NSURL};
 
 use crate::os_error;
 use crate::threads::await_completion;
@@ -92,20 +92,38 @@ pub(crate) fn app_for(document: &Document) -> Option<PathBuf> {
     NSWorkspace::sharedWorkspace().URLForApplicationToOpenURL(&*url(document)?)?.to_file_path()
 }
 
-pub(crate) fn app_with_bundle_id(bundle: &str) -> Option<PathBuf> {
+fn url_of_bundle_id(bundle: &str) -> Option<Retained<NSURL>> {
     NSWorkspace::sharedWorkspace()
-        .URLForApplicationWithBundleIdentifier(&NSString::from_str(bundle))?
-        .to_file_path()
+        .URLForApplicationWithBundleIdentifier(&NSString::from_str(bundle))
+}
+
+pub(crate) fn app_with_bundle_id(bundle: &str) -> Option<PathBuf> {
+    url_of_bundle_id(bundle)?.to_file_path()
+}
+
+pub(crate) fn bundle_at(app: &Path) -> Option<Bundle> {
+    let path = NSString::from_str(app.to_str()?);
+    Some(Bundle {
+        id: NSBundle::bundleWithPath(&path)?.bundleIdentifier()?.to_string(),
+        display_name: NSFileManager::defaultManager().displayNameAtPath(&path).to_string(),
+    })
+}
+
+pub(crate) fn temporary_folder() -> Option<PathBuf> {
+    NSFileManager::defaultManager().temporaryDirectory().to_file_path()
 }
 
 pub(crate) fn open(
-    app: &Path,
+    app: &AppLocation,
     documents: &[Document],
     arguments: &[String],
     deadline: &Deadline,
 ) -> Result<u32> {
-    let urls =
-        NSURL::from_directory_path(app).zip(documents.iter().map(url).collect::<Option<Vec<_>>>());
+    let app = match app {
+        AppLocation::BundleId(bundle) => url_of_bundle_id(bundle),
+        AppLocation::Path(path) => NSURL::from_directory_path(path),
+    };
+    let urls = app.zip(documents.iter().map(url).collect::<Option<Vec<_>>>());
     let (app, documents) = urls.ok_or_else(|| Error::invalid("macOS cannot make a URL of that"))?;
     let configuration = NSWorkspaceOpenConfiguration::configuration();
     let words = arguments.iter().map(|word| NSString::from_str(word));

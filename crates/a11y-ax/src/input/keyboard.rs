@@ -37,6 +37,17 @@ enum Recipient {
     TargetOrDialog,
 }
 
+/// Where keys go, as far as two messages can tell. While this stays the same, so does the result of
+/// a full check, which has to list every window on the desktop.
+#[derive(PartialEq)]
+pub(crate) struct KeyFocus {
+    target: NativeId,
+    route: Route,
+    pid: u32,
+    window: AxElement,
+    element: AxElement,
+}
+
 pub(super) struct KeySender<'a> {
     pub(super) mac: &'a Mac,
     pub(super) window: NativeId,
@@ -117,6 +128,45 @@ impl KeySender<'_> {
     /// `None` for real input.
     fn check_focus(&self, recipient: Recipient) -> Result<Option<u32>> {
         self.deadline.check()?;
+        self.mac.require_usable()?;
+        let checked = self.mac.apps.checked_focus.lock().take();
+        let owner = self.mac.apps.owner_of(self.window);
+        // This is read first, so that a change during the full check leads to another one.
+        let focus = owner.and_then(|app| self.read_focus(app.pid));
+        let to = match &focus {
+            Some(now) if focus == checked => (self.route == Route::Posted).then_some(now.pid),
+            _ => self.check_focus_fully(recipient)?,
+        };
+        // A dialog that passed this check must not pass a stricter one.
+        *self.mac.apps.checked_focus.lock() = focus.filter(|_| recipient == Recipient::Target);
+        Ok(to)
+    }
+
+    /// Returns `None` if keys would not go to that app, or if it does not say where in it they go.
+    fn read_focus(&self, pid: u32) -> Option<KeyFocus> {
+        let until = self.deadline.within(RESPONSE_TIMEOUT);
+        let names = ["AXFrontmost", "AXFocusedWindow", "AXFocusedUIElement"];
+        let app = AxElement::application(pid).ok()?.read(&names, &until).ok()?;
+        if self.route == Route::Real && !(app.is("AXFrontmost") && self.focused_app() == Some(pid))
+        {
+            return None;
+        }
+        Some(KeyFocus {
+            target: self.window,
+            route: self.route,
+            pid,
+            window: app.element("AXFocusedWindow")?,
+            element: app.element("AXFocusedUIElement")?,
+        })
+    }
+
+    /// Spotlight and similar apps take the keyboard without coming to the front.
+    fn focused_app(&self) -> Option<u32> {
+        let until = self.deadline.within(RESPONSE_TIMEOUT);
+        AxElement::system().ok()?.attribute("AXFocusedApplication", &until).ok()?.element()?.pid()
+    }
+
+    fn check_focus_fully(&self, recipient: Recipient) -> Result<Option<u32>> {
         let WindowSnapshot { app, native, pane, siblings, desktop } =
             self.mac.snapshot_window(self.window, self.deadline)?;
         let focus_error = |what: String| {
@@ -129,13 +179,8 @@ impl KeySender<'_> {
                 focus_error("another window of the app".into())
             };
         }
-        // Spotlight and similar apps take the keyboard without coming to the front.
-        let focused_app = AxElement::system()?
-            .attribute("AXFocusedApplication", &self.deadline.within(RESPONSE_TIMEOUT))
-            .ok();
-        let focused_app = focused_app
-            .and_then(|focused_app| focused_app.element()?.pid())
-            .filter(|pid| *pid != app.pid && !desktop.services.contains(pid));
+        let focused_app =
+            self.focused_app().filter(|pid| *pid != app.pid && !desktop.services.contains(pid));
         if let Some(pid) = focused_app {
             return focus_error(format!(
                 "app={} pid={pid}",

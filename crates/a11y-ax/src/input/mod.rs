@@ -1,17 +1,22 @@
-//! Real input, and keys posted to one process.
+//! Real input, and keys and clicks that are posted to one process.
 
 mod keyboard;
 mod layout;
 mod pointer;
+mod posted_click;
 
 use std::time::Duration;
 
-use a11y_core::backend::{Button, Gesture, Input, KeyPoster, Keyboard, NativeId, PointerTarget};
+use a11y_core::backend::{
+    Button, Delivery, Gesture, Input, KeyPoster, Keyboard, NativeId, PointerTarget,
+};
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Rect, Result};
 
 use crate::Mac;
+use crate::capture::is_on_screen;
 use crate::host::{Event, Host, flags};
+pub(crate) use keyboard::KeyFocus;
 use keyboard::{KeySender, Route};
 
 /// How long to wait for the user to release a key or a button.
@@ -137,10 +142,17 @@ impl Input for Mac {
     fn poster(&self) -> Option<Box<dyn KeyPoster>> {
         Some(Box::new(BackgroundKeyboard(self.clone())))
     }
+
+    fn can_post_clicks(&self) -> bool {
+        true
+    }
+
+    fn post_click(&self, target: PointerTarget, deadline: &Deadline) -> Result<Delivery> {
+        posted_click::post_click(self, target, deadline)
+    }
 }
 
-/// Posts keys to an app in the background. There is no pointer equivalent, because no public call
-/// delivers a click to such an app.
+/// Posts keys to an app in the background.
 struct BackgroundKeyboard(Mac);
 
 impl KeyPoster for BackgroundKeyboard {
@@ -159,7 +171,7 @@ impl KeyPoster for BackgroundKeyboard {
                 Some("an app in the background has its shortcuts disabled")
             }
             _ if snapshot.native.file_dialog.is_some() => Some("the panel is another process"),
-            Some(pane) if pane.is_key && !snapshot.native.minimized => None,
+            Some(pane) if pane.is_key && is_on_screen(&snapshot.native) => None,
             _ => Some("posted keys would go to another window of the app"),
         })
     }

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Button, Click, Direction, Gesture, PointerTarget, WindowSystem};
+use a11y_core::backend::{
+    Button, Click, Direction, Gesture, NativeWindow, PointerTarget, WindowSystem,
+};
 use a11y_core::text::quote_if_needed;
 use a11y_core::{Code, Deadline, Error, Point, Result};
 
@@ -10,6 +12,7 @@ use super::layout::modifier_flags;
 use super::{HeldInput, MIN_EVENT_INTERVAL};
 use crate::Mac;
 use crate::act::{RESPONSE_TIMEOUT, WHEEL_NOTCH_POINTS};
+use crate::capture::is_on_screen;
 use crate::ffi::AxElement;
 use crate::host::{Event, InPoints};
 
@@ -40,9 +43,20 @@ impl Pointer<'_> {
         let occluded_error =
             |what: String| Err(Error::new(Code::Occluded, format!("{what} is in the way")));
         let all = self.mac.windows(self.deadline)?;
-        match all.iter().rfind(|window| {
-            !window.minimized && !window.tooltip && window.frame.contains(target.at)
-        }) {
+        let is_floating = |window: &&NativeWindow| {
+            let mut surfaces = snapshot.desktop.surfaces.iter();
+            window.pid != Some(snapshot.app.pid)
+                && surfaces.any(|surface| u64::from(surface.id) == window.id.0 && surface.layer > 0)
+        };
+        let mut stack = all
+            .iter()
+            .rev()
+            .filter(|window| {
+                is_on_screen(window) && !window.tooltip && window.frame.contains(target.at)
+            })
+            .peekable();
+        let floating = stack.next_if(is_floating);
+        match stack.find(|window| !is_floating(window)) {
             Some(top) if top.id == target.window => {}
             Some(top) => return occluded_error(top.to_string()),
             None => {
@@ -54,13 +68,20 @@ impl Pointer<'_> {
         }
         // The Dock and notifications are in transparent windows as large as the display, so only a
         // hit test shows whether they are in the way.
-        let hit = AxElement::system()?
-            .hit_test(at.x, at.y, &self.deadline.within(RESPONSE_TIMEOUT))
-            .ok()
-            .flatten()
-            .and_then(|hit| hit.pid());
-        let other =
-            hit.filter(|pid| *pid != snapshot.app.pid && !snapshot.desktop.services.contains(pid));
+        let until = self.deadline.within(RESPONSE_TIMEOUT);
+        let hit = AxElement::system()?.hit_test(at.x, at.y, &until).ok().flatten();
+        let is_own =
+            |pid: &u32| *pid == snapshot.app.pid || snapshot.desktop.services.contains(pid);
+        let other = hit.as_ref().and_then(AxElement::pid).filter(|pid| !is_own(pid));
+        // Many utilities keep an invisible window over the screen that lets clicks through. The window
+        // server lists it like any other, so the hit test must show that the click reaches the target.
+        if let Some(floating) = floating {
+            let reaches_target = hit.is_some_and(|hit| {
+                let window = || hit.get("AXWindow", &until).ok()?.element()?.pid();
+                hit.pid().filter(is_own).or_else(|| window().filter(is_own)).is_some()
+            });
+            return if reaches_target { Ok(()) } else { occluded_error(floating.to_string()) };
+        }
         // A page in Safari belongs to a process that has no window.
         let has_window = |pid: &u32| {
             snapshot.desktop.surfaces.iter().any(|surface| surface.pid == *pid && surface.is_shown)

@@ -142,3 +142,74 @@ fn a_click_never_reaches_a_window_that_is_in_the_way() {
     has(&text(click), &["error occluded: window \"Floating\" of Terminal is in the way"]);
     logged(&[]);
 }
+
+/// The window server lists such a window like any other, and only the hit test sees through it:
+/// github.com/anthropics/claude-code/issues/85110 and /50719.
+#[test]
+fn a_click_passes_through_an_invisible_overlay_but_not_through_what_is_under_it() {
+    let (harness, _app) = (Harness::new(), contact_form());
+    let utility = world().launch(300, "LanguageTool", "org.languagetool.desktop");
+    world().open(utility, window("").with("ignoresMouseEvents", true).at(-1000, 0, 1000, 1000));
+    world().panes[0].layer = 3;
+    let click =
+        || text(harness.call().click(&at("'Save'"), Some(&Click::default()), &harness.options));
+    click();
+    logged(&["press 1 on Save", "release 1 on Save"]);
+    world().open(utility, window("Tips").at(LEFT, 30, 500, 800));
+    world().panes[0].layer = 3;
+    has(&click(), &["error occluded: window \"Tips\" of LanguageTool is in the way"]);
+    logged(&[]);
+}
+
+#[test]
+fn typing_does_not_list_the_desktop_for_each_character() {
+    let (harness, _app) = (Harness::new(), contact_form());
+    let listings_for = |typed: &str| {
+        world().system.window_listings = 0;
+        has(&harness.type_text("'Notes'", typed), &["verified: "]);
+        world().system.window_listings
+    };
+    let (few, many) = (listings_for("a"), listings_for(&"b".repeat(40)));
+    assert!(many < few + 20, "{few} for one character, and {many} for 40");
+}
+
+#[test]
+fn posted_typing_stops_when_another_window_of_the_app_takes_the_keys() {
+    let (harness, mut app) = (Harness::new(), App::new("Editor"));
+    let root = app.root;
+    app.add(field("AXTextArea", "Text", "").on(move |world, id, _| {
+        if world.text(id, "AXValue").len() == 70 {
+            let other = world.open(root, window("Other").at(600, 500, 300, 300));
+            let decoy = world.add(
+                other,
+                field("AXTextField", "Decoy", "").on(|world, _, _| world.note("decoy")),
+            );
+            world.give_focus(decoy);
+        }
+    }));
+    has(
+        &harness.type_text("'Text'", &"a".repeat(80)),
+        &["error occluded: ", "70 of 80 characters"],
+    );
+    logged(&[]);
+}
+
+#[test]
+fn a_click_is_posted_to_a_covered_window_but_not_under_another_of_its_app() {
+    let (harness, mut app) = (Harness::new(), App::new("Editor"));
+    for name in ["First", "Second"] {
+        let own = field("AXTextField", "", "").with("AXTitle", name);
+        app.add(own.on(|world, id, _| world.give_focus(id)));
+    }
+    let terminal = world().apps[&100].root;
+    world().open(terminal, window("Cover").at(LEFT, 30, 500, 800));
+    let clicked = harness.call().click(&at("'First'"), None, &harness.options).unwrap();
+    has(&clicked.to_string(), &["verified: ", "posted a click"]);
+    logged(&["posted click on First"]);
+    let front = world().front;
+    let pointer = world().pointer;
+    assert_eq!((clicked.via, front, pointer), (Via::Posted, 100, None));
+    world().open(app.root, window("Other").at(LEFT, 30, 500, 800));
+    text(harness.call().click(&within("Editor", "'Second'"), None, &harness.options));
+    logged(&["press 1 on Second", "release 1 on Second"]);
+}

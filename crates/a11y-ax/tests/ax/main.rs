@@ -3,8 +3,10 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
+mod apple_menu;
 mod apps;
 mod controls;
+mod denials;
 mod input;
 mod menus;
 mod reading;

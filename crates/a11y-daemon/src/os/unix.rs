@@ -15,8 +15,11 @@ use crate::address::Address;
 const DESKTOP_VARIABLES: [&str; 3] =
     ["DBUS_SESSION_BUS_ADDRESS", "AT_SPI_BUS_ADDRESS", "WAYLAND_DISPLAY"];
 
+/// It includes whose permissions this process has, so that a daemon neither lends them to another
+/// app's commands, nor goes on refusing after they were granted.
 pub(crate) fn desktop_id() -> io::Result<String> {
-    Ok(DESKTOP_VARIABLES.map(|name| std::env::var(name).unwrap_or_default()).join("\n"))
+    let variables = DESKTOP_VARIABLES.map(|name| std::env::var(name).unwrap_or_default());
+    Ok(variables.join("\n") + &a11y_platform::private::permission_holder_id())
 }
 
 pub(crate) fn socket_name(address: &Address) -> io::Result<Name<'static>> {

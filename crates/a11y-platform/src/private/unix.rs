@@ -69,6 +69,17 @@ pub fn screen_name() -> io::Result<String> {
     Ok(name.chars().filter(char::is_ascii_alphanumeric).take(30).collect())
 }
 
+/// An id that processes share if the system gives them the same permissions. Only on macOS do those
+/// depend on the app that started a process.
+pub fn permission_holder_id() -> String {
+    cfg_select! {
+        target_os = "macos" => {
+            a11y_ax::Mac::with_host(std::sync::Arc::new(a11y_cocoa::Cocoa)).permission_holder_id()
+        }
+        _ => String::new(),
+    }
+}
+
 /// An exclusive lock file, which is deleted when the lock is released.
 pub struct Lock {
     path: PathBuf,

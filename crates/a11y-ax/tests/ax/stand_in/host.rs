@@ -1,21 +1,53 @@
 //! The rest of the simulated system, with two Retina displays. The second is to the left of the
 //! first.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use a11y_ax::host::{
-    CaptureSource, Document, Event, Host, InPoints, InputState, KeyMapping, PasteboardItem,
-    PasteboardScope, Process, RecognizedLine, ScaleFactor, Screen, Surface,
+    AppLocation, Bundle, CaptureSource, Document, Event, Host, InPoints, InputState, KeyMapping,
+    PasteboardItem, PasteboardScope, Process, RecognizedLine, ScaleFactor, Screen, Surface,
+    WindowAddress,
 };
-use a11y_core::{Deadline, Pixels, Point, Rect, Result};
+use a11y_core::{Code, Deadline, Error, Pixels, Point, Rect, Result};
 
 use super::world::{self, Id, World, world};
 
 const ANCESTORS: [&str; 2] =
     ["/bin/zsh", "/Applications/Editor.app/Contents/Frameworks/Helper.app/Contents/MacOS/Helper"];
 
+const NOTES: &str = "/Applications/Notes.app";
+
 pub(crate) struct StandIn;
+
+/// What the system knows besides the apps' elements.
+pub(crate) struct System {
+    pub(crate) version: [u32; 3],
+    pub(crate) responsible_pid: Option<u32>,
+    pub(crate) executables: HashMap<u32, PathBuf>,
+    /// A bundle id stands for the first app that has it.
+    pub(crate) installed: Vec<(PathBuf, Bundle)>,
+    pub(crate) temporary_folder: Option<PathBuf>,
+    /// How many of the next pictures fail.
+    pub(crate) failing_captures: usize,
+    pub(crate) window_listings: usize,
+}
+
+impl Default for System {
+    fn default() -> Self {
+        let notes = Bundle { id: "com.example.notes".into(), display_name: "Notizen".into() };
+        Self {
+            version: [15, 1, 0],
+            responsible_pid: None,
+            executables: HashMap::new(),
+            installed: vec![(NOTES.into(), notes)],
+            temporary_folder: None,
+            failing_captures: 0,
+            window_listings: 0,
+        }
+    }
+}
 
 impl World {
     /// Each window is one colour, except for a white point at 10,20.
@@ -32,8 +64,13 @@ impl World {
 }
 
 impl Host for StandIn {
+    fn os_version(&self) -> [u32; 3] {
+        world().system.version
+    }
+
     fn surfaces(&self) -> Result<Vec<Surface>> {
-        let world = world();
+        let mut world = world();
+        world.system.window_listings += 1;
         let surface = |pane: &world::Pane| Surface {
             id: 1000 + pane.item as u32,
             pid: pane.pid,
@@ -87,6 +124,11 @@ impl Host for StandIn {
         Ok(())
     }
 
+    fn post_to_window(&self, event: Event, to: WindowAddress) -> Result<()> {
+        world().handle_in_window(event, to.id as usize - 1000, to.offset);
+        Ok(())
+    }
+
     fn input_state(&self) -> Result<InputState> {
         let pointer = world().pointer.unwrap_or(Point::new(500, 990));
         Ok(InputState { pointer, flags: 0, is_button_down: false, idle: Duration::from_secs(7) })
@@ -111,7 +153,17 @@ impl Host for StandIn {
     }
 
     fn executable(&self, pid: u32) -> Option<PathBuf> {
-        Some(ANCESTORS.get(pid.wrapping_sub(2) as usize).unwrap_or(&"/usr/local/bin/a11y").into())
+        let ancestor = ANCESTORS.get(pid.wrapping_sub(2) as usize).copied();
+        let usual = ancestor.or((pid == std::process::id()).then_some("/usr/local/bin/a11y"));
+        world().system.executables.get(&pid).cloned().or(usual.map(PathBuf::from))
+    }
+
+    fn responsible_pid(&self) -> Option<u32> {
+        world().system.responsible_pid
+    }
+
+    fn temporary_folder(&self) -> Option<PathBuf> {
+        world().system.temporary_folder.clone()
     }
 
     fn parent_pid(&self, pid: u32) -> Option<u32> {
@@ -153,24 +205,31 @@ impl Host for StandIn {
     }
 
     fn app_for(&self, document: &Document) -> Option<PathBuf> {
-        matches!(document, Document::File(path) if path.extension()? == "txt")
-            .then(|| "/Applications/Notes.app".into())
+        matches!(document, Document::File(path) if path.extension()? == "txt").then(|| NOTES.into())
     }
 
     fn app_with_bundle_id(&self, bundle: &str) -> Option<PathBuf> {
-        (bundle == "com.example.notes").then(|| "/Applications/Notes.app".into())
+        world().system.installed.iter().find(|app| app.1.id == bundle).map(|app| app.0.clone())
+    }
+
+    fn bundle_at(&self, path: &Path) -> Option<Bundle> {
+        world().system.installed.iter().find(|app| app.0 == path).map(|app| app.1.clone())
     }
 
     fn open(
         &self,
-        app: &Path,
+        app: &AppLocation,
         documents: &[Document],
         arguments: &[String],
         _: &Deadline,
     ) -> Result<u32> {
         const PID: u32 = 77;
         let mut world = world();
-        world.note(format!("open {} with {} and {arguments:?}", app.display(), documents.len()));
+        let app = match app {
+            AppLocation::BundleId(id) => id.clone(),
+            AppLocation::Path(path) => path.display().to_string(),
+        };
+        world.note(format!("open {app} with {} and {arguments:?}", documents.len()));
         let root = world
             .apps
             .get(&PID)
@@ -195,7 +254,11 @@ impl Host for StandIn {
     ) -> Result<Pixels> {
         let mut pixels = Pixels::filled(width, height, [0, 0, 99]);
         let screens = self.screens();
-        let world = world();
+        let mut world = world();
+        if let Some(left) = world.system.failing_captures.checked_sub(1) {
+            world.system.failing_captures = left;
+            return Err(Error::new(Code::Unsupported, "macOS would not take a picture"));
+        }
         match source {
             CaptureSource::Window(id) => pixels.paste(&world.paint(*id as usize - 1000), 0, 0),
             CaptureSource::Display { id, part, excluded } => {

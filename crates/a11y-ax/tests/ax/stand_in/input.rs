@@ -77,7 +77,9 @@ impl World {
     /// Finds the element at a point. With a pid, other apps' windows are ignored.
     pub(super) fn hit_test(&self, at: Point<InPoints>, pid: Option<u32>) -> Option<Id> {
         let is_there = |&id: &Id| {
-            self.frame(id).contains(at) && pid.is_none_or(|pid| self.items[id].pid == pid)
+            self.frame(id).contains(at)
+                && !self.is(id, "ignoresMouseEvents")
+                && pid.is_none_or(|pid| self.items[id].pid == pid)
         };
         self.subtree(self.panes.iter().map(|pane| pane.item).find(is_there)?)
             .into_iter()
@@ -101,6 +103,24 @@ impl World {
             (_, _, Some(field)) if text.is_some() => self.insert(field, &String::from_iter(text)),
             _ if code == 0x24 => self.run_handler(window, "Enter"),
             _ => self.note(format!("key {code:#x}")),
+        }
+    }
+
+    /// Runs the handler of the element under a posted click. As trycua/cua has found, in
+    /// `platform-macos/src/input/mouse.rs`, the position in the window is what counts, and a press is
+    /// ignored unless a move to it came first.
+    pub(super) fn handle_in_window(&mut self, event: Event, window: Id, offset: Point<InPoints>) {
+        let frame = self.frame(window);
+        let at = Point::new(frame.x + offset.x, frame.y + offset.y);
+        let hit =
+            self.subtree(window).into_iter().rfind(|&id| self.frame(id).contains(at)).unwrap();
+        match event {
+            Event::Move { .. } => self.set(hit, "isUnderPointer", true),
+            Event::Button { is_down: false, .. } if self.is(hit, "isUnderPointer") => {
+                self.note(format!("posted click on {}", self.text(hit, "AXTitle")));
+                self.run_handler(hit, "posted click");
+            }
+            _ => {}
         }
     }
 

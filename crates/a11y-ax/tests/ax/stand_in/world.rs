@@ -132,6 +132,7 @@ pub(crate) struct World {
     pub(crate) pasteboard: Vec<host::PasteboardItem>,
     pub(super) pasteboard_change_count: isize,
     pub(super) version: u64,
+    pub(crate) system: super::host::System,
 }
 
 /// The world is global because the C functions have no other context, so tests run one at a time.
