@@ -9,5 +9,6 @@ pub(crate) mod menu_path;
 pub(crate) mod read;
 pub(crate) mod target;
 pub(crate) mod text;
+pub(crate) mod title_echo;
 pub(crate) mod tool;
 pub(crate) mod window_spec;

@@ -8,6 +8,7 @@ use a11y_core::text::{quote, quote_short};
 use a11y_core::{Error, Result};
 
 use crate::command::ids::Ref;
+use crate::command::title_echo::before_own_command;
 
 /// What apps add to a title while there are unsaved changes.
 const UNSAVED_MARKS: [char; 3] = ['*', '•', '●'];
@@ -32,7 +33,7 @@ impl FromStr for WindowSpec {
         } else if ["app=", "title=", "title*="].iter().any(|start| text.starts_with(start)) {
             WindowDescription::parse(text).map(Self::Described).ok_or_else(|| {
                 Error::invalid(format!("cannot read the window {}", quote_short(text)))
-                    .with_hint(r#"write it as in app=editor title="notes.txt - Editor""#)
+                    .with_hint("write it as in app=editor title='notes.txt - Editor'")
             })
         } else if let Some(pid) = text.strip_prefix("pid:").or(text.strip_prefix("pid=")) {
             let invalid = |_| Error::invalid(format!("{} is not a process id", quote_short(pid)));
@@ -88,9 +89,15 @@ impl Title {
         let plain = |title| without_unsaved_mark(title).to_lowercase();
         match self {
             Self::Whole(whole) => plain(title) == plain(whole),
-            Self::Part(part) => plain(title).contains(&plain(part)),
+            Self::Part(part) => before_own_command(&plain(title)).contains(&plain(part)),
         }
     }
+}
+
+/// The text in single quotes at the start. A quote inside a word is an apostrophe.
+fn single_quoted(text: &str) -> Option<&str> {
+    let rest = text.strip_prefix('\'')?;
+    rest.split_once("' ").map(|(inside, _)| inside).or(rest.strip_suffix('\''))
 }
 
 impl WindowDescription {
@@ -101,6 +108,8 @@ impl WindowDescription {
             let (value, length) = if after.starts_with('"') {
                 let mut strings = serde_json::Deserializer::from_str(after).into_iter();
                 (strings.next()?.ok()?, strings.byte_offset())
+            } else if let Some(text) = single_quoted(after) {
+                (text.to_owned(), text.len() + 2)
             } else {
                 let word = after.split(' ').next()?;
                 (word.to_owned(), word.len())

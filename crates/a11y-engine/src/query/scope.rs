@@ -6,6 +6,7 @@ use a11y_core::{Code, Error, Result};
 
 use crate::command::ids::Ref;
 use crate::command::target::TargetSpec;
+use crate::command::title_echo::before_own_command;
 use crate::command::window_spec::{WindowDescription, WindowSpec};
 use crate::report::label::AppLabel;
 use crate::screen::denied::own_names;
@@ -177,7 +178,10 @@ fn by_name(reader: &Reader, name: &str, desktop: &DesktopState) -> Result<Vec<Ca
     if !exact.is_empty() {
         return Ok(exact);
     }
-    let contains_name = |text: &str| text.to_lowercase().contains(name);
+    let contains_name = |text: &str| {
+        let text = text.to_lowercase();
+        text == name || before_own_command(&text).contains(name)
+    };
     // Some message boxes have a name in the tree, but no title.
     let is_likely = |app: &&App| {
         let mut natives = desktop.natives_of(app).filter(|native| !native.popup).peekable();

@@ -10,6 +10,7 @@ mod moving;
 mod reads;
 mod refs;
 mod verdicts;
+mod window_names;
 mod work;
 
 use std::fmt::Display;
