@@ -7,7 +7,9 @@ const { constants } = require("node:os");
 const { join } = require("node:path");
 
 const machine = `${process.platform}-${process.arch}`;
-const program = join(__dirname, "bin", machine, process.platform === "win32" ? "a11y.exe" : "a11y");
+// Windows 11 on Arm emulates x64.
+const build = machine === "win32-arm64" ? "win32-x64" : machine;
+const program = join(__dirname, "bin", build, process.platform === "win32" ? "a11y.exe" : "a11y");
 const child = spawn(program, process.argv.slice(2), { stdio: "inherit" });
 
 // It must hear these, to let go of keys. On Windows the console tells it, and `kill` would end it at once.
