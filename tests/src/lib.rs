@@ -9,6 +9,7 @@ mod binaries;
 mod desktop;
 pub mod generated;
 mod jobs;
+pub mod manual;
 mod mcp;
 pub mod office;
 pub mod pdf;
