@@ -174,6 +174,10 @@ impl Fake {
 }
 
 impl Accessibility for Fake {
+    fn native_control(&self, element: &Element, _: &Deadline) -> Result<Option<NativeId>> {
+        Ok(element.handle.key.parse().ok().map(NativeId))
+    }
+
     fn file_dialogs(&self) -> FileDialogConventions {
         FileDialogConventions {
             show_name_field: Some(Chord { modifiers: vec![Modifier::Ctrl], key: Key::Char('l') }),
@@ -392,6 +396,10 @@ impl WindowSystem for Fake {
 }
 
 impl Input for Fake {
+    fn control_poster(&self) -> Option<Box<dyn backend::KeyPoster>> {
+        Some(Box::new(crate::poster::ControlPoster(self.clone())))
+    }
+
     fn release_abandoned(&self) -> bool {
         self.0.lock().log.push("release all".to_owned());
         true

@@ -7,6 +7,7 @@ mod backend;
 mod capture;
 mod clock;
 pub mod parse;
+mod poster;
 mod shared_desktop;
 mod system;
 

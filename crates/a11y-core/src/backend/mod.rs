@@ -232,6 +232,11 @@ pub trait Accessibility: Send + Sync {
         Vec::new()
     }
 
+    /// The element's own native window, on a system that gives some controls one.
+    fn native_control(&self, _: &Element, _: &Deadline) -> Result<Option<NativeId>> {
+        Ok(None)
+    }
+
     fn file_dialogs(&self) -> FileDialogConventions {
         FileDialogConventions::default()
     }

@@ -25,6 +25,7 @@ pub(crate) mod paragraphs;
 pub(crate) mod perform;
 pub(crate) mod pipeline;
 pub(crate) mod plan;
+pub(crate) mod posted_text;
 pub(crate) mod scroll;
 pub(crate) mod select_text;
 pub(crate) mod set;

@@ -13,6 +13,7 @@ use crate::actions::commit::mark_uncommitted;
 use crate::actions::field::holds_text;
 use crate::actions::paragraphs::enter_shape;
 use crate::actions::plan::Plan;
+use crate::actions::posted_text::prepare_posting;
 use crate::command::text::{MAX_TYPED_CHARS, Typing, check_typable};
 use crate::input::checked_keys::{check_keys, first_keys_of, type_checked};
 use crate::input::focus::focus_for_keys;
@@ -83,6 +84,7 @@ fn type_at_caret(op: &mut Operation, text: &str, method: Typing) -> Result<Postc
 
 /// The keys are checked before anything is focused, and again against what has the focus then.
 fn focus_for_typing(op: &mut Operation, text: &str, method: Typing) -> Result<NativeId> {
+    let control = if matches!(method, Typing::Paste) { None } else { prepare_posting(op, text)? };
     let before = op.load(Fields::SELECTION)?.clone();
     let (shortcut, first_keys, control_keys) = match method {
         Typing::Paste => {
@@ -96,7 +98,9 @@ fn focus_for_typing(op: &mut Operation, text: &str, method: Typing) -> Result<Na
     };
     op.enforce(Intent::SendChords(&control_keys))?;
     check_keys(op, &first_keys)?;
-    let window = if before.has(Traits::TEXT_SHAPE) {
+    let window = if let Some(control) = control {
+        control
+    } else if before.has(Traits::TEXT_SHAPE) {
         enter_shape(op)?
     } else {
         focus_for_keys(op, shortcut.as_slice())?

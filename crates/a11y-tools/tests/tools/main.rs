@@ -7,6 +7,7 @@ mod flows;
 mod limits;
 mod log;
 mod policy;
+mod posted_text;
 mod probing;
 mod secrets;
 
