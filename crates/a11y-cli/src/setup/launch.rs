@@ -46,7 +46,10 @@ fn is_in_cache(program: &Path) -> bool {
 /// Copies the program to a folder that no package manager cleans out.
 fn copy_to_data_folder(program: &Path) -> std::io::Result<PathBuf> {
     let home = etcetera::choose_base_strategy().map_err(std::io::Error::other)?;
-    let folder = home.data_dir().join("a11y").join("bin");
+    // A packaged client's processes see a private copy of what they create in `AppData`.
+    let own =
+        if cfg!(windows) { home.home_dir().join(".a11y") } else { home.data_dir().join("a11y") };
+    let folder = own.join("bin");
     std::fs::create_dir_all(&folder)?;
     // An earlier copy may be running, so it is replaced by a rename instead of being overwritten.
     let temporary = tempfile::NamedTempFile::new_in(&folder)?.into_temp_path();

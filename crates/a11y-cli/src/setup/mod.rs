@@ -3,6 +3,8 @@
 
 mod launch;
 
+use std::path::Path;
+
 use a11y_core::Result;
 use clap::{Arg, ArgMatches, Command, ValueEnum, value_parser};
 use clap_complete::Shell;
@@ -49,6 +51,17 @@ pub(crate) fn commands() -> [Command; 3] {
 /// The client's timeout, which is slightly longer than the longest call.
 const TIMEOUT_SECONDS: u64 = 660;
 
+/// The file that Claude Desktop reads where it is an MSIX package, as on Windows. Its Edit Config
+/// button opens another one.
+fn packaged_claude_config() -> Option<String> {
+    let packages = Path::new(&std::env::var_os("LOCALAPPDATA")?).join("Packages");
+    let folder = (packages.read_dir().ok()?.flatten())
+        .filter(|package| package.file_name().to_string_lossy().starts_with("Claude_"))
+        .map(|package| package.path().join(r"LocalCache\Roaming\Claude"))
+        .find(|folder| folder.is_dir())?;
+    Some(folder.join("claude_desktop_config.json").display().to_string())
+}
+
 fn configuration(client: Client, matches: &ArgMatches) -> Result<Generated> {
     if matches!(client, Client::Skill) {
         let note = "Save this as a11y/SKILL.md in your agent's folder of skills, such as ~/.claude/skills.";
@@ -61,13 +74,16 @@ fn configuration(client: Client, matches: &ArgMatches) -> Result<Generated> {
         let pairs = [&server, &extra].into_iter().filter_map(Value::as_object).flatten();
         pairs.map(|(key, value)| (key.clone(), value.clone())).collect::<Value>()
     };
+    let packaged_config = packaged_claude_config();
     let (file, text) = match client {
         Client::ClaudeCode => (
             "~/.claude.json, or give its inner object to `claude mcp add-json --scope user a11y`",
             nested_under("mcpServers", server),
         ),
         Client::ClaudeDesktop => (
-            "claude_desktop_config.json, which Settings > Developer > Edit Config opens",
+            packaged_config.as_deref().unwrap_or(
+                "claude_desktop_config.json, which Settings > Developer > Edit Config opens",
+            ),
             nested_under("mcpServers", server),
         ),
         Client::Cursor | Client::Skill => {

@@ -13,10 +13,11 @@ const ERROR_SHARING_VIOLATION: i32 = 32;
 const PENDING_DELETE_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// The folder that all of this user's processes share. It inherits the permissions of the user's
-/// profile.
+/// profile. It is outside `AppData`, where a packaged client such as Claude Desktop would give the
+/// processes that it starts a private copy.
 pub fn user_folder() -> io::Result<PathBuf> {
     let home = std::env::home_dir().ok_or_else(|| io::Error::other("this user has no profile"))?;
-    let path = home.join(r"AppData\Local\a11y\run");
+    let path = home.join(r".a11y\run");
     fs::create_dir_all(&path)
         .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?;
     Ok(path)
