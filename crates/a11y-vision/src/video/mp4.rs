@@ -20,6 +20,9 @@ const CATCH_UP_TIMEOUT: Duration = Duration::from_secs(1);
 const FRAGMENT_SECONDS: u32 = 5;
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
+#[cfg(windows)]
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
 fn find_ffmpeg() -> Result<PathBuf> {
     which::which("ffmpeg").map_err(|_| {
         Error::new(Code::Unsupported, "an MP4 needs ffmpeg, which is not installed")
@@ -67,6 +70,9 @@ impl Mp4 {
         // the file.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        // On Windows a hidden console does that. The daemon has none, so ffmpeg would get a visible one.
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
         let started =
             command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
         let mut ffmpeg = started.map_err(|error| {
