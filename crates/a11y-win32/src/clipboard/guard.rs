@@ -149,7 +149,7 @@ fn publish(
     }
     clipboard.empty()?;
     OFFER.set(Some(offer));
-    for marker in Format::privacy_flags().into_iter().chain([Format::exclude_from_monitors()]) {
+    for marker in Format::privacy_flags().into_iter().chain(Format::secret_markers()) {
         clipboard.set(marker, &FLAG_OFF)?;
     }
     clipboard.set_delayed(Format::TEXT);

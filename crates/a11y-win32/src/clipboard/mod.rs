@@ -108,5 +108,9 @@ mod tests {
         drop(guard);
         assert_eq!(clipboard.read(&deadline).unwrap(), ClipboardContent::Text("mine".into()));
         assert!(open().get(sound).unwrap().starts_with(b"RIFF"));
+
+        // The clipboard is shared, so this cannot be a test of its own.
+        open().set(Format::secret_markers()[1], b"KeePass").unwrap();
+        assert_eq!(clipboard.read(&deadline).unwrap(), ClipboardContent::Secret);
     }
 }

@@ -34,9 +34,11 @@ impl Format {
         Self(unsafe { RegisterClipboardFormatW(&HSTRING::from(name)) })
     }
 
-    /// The format with which password managers mark what they copy.
-    pub(super) fn exclude_from_monitors() -> Self {
-        Self::register("ExcludeClipboardContentFromMonitorProcessing")
+    /// The formats with which password managers mark what they copy. The first is the system's.
+    /// The second is older, and the only one that some clipboard managers know.
+    pub(super) fn secret_markers() -> [Self; 2] {
+        ["ExcludeClipboardContentFromMonitorProcessing", "Clipboard Viewer Ignore"]
+            .map(Self::register)
     }
 
     /// The formats that, when set to 0, keep the content out of the clipboard history and off the
@@ -112,13 +114,14 @@ impl OpenedClipboard {
         }
     }
 
-    /// Whether the content is marked as a secret. Password managers use either of two markers.
+    /// Whether the content is marked as a secret. Some password managers only keep it out of the
+    /// history.
     pub(super) fn holds_secret(&self) -> bool {
         let formats = self.formats();
         let [history, _] = Format::privacy_flags();
         let is_excluded_from_history =
             || self.get(history).is_some_and(|flag| flag.starts_with(&[0; 4]));
-        formats.contains(&Format::exclude_from_monitors())
+        Format::secret_markers().iter().any(|marker| formats.contains(marker))
             || (!formats.contains(&Format::restored_marker()) && is_excluded_from_history())
     }
 

@@ -1,6 +1,15 @@
-//! Scales an image up for the OCR engine.
+//! Pads an image and scales it up for the OCR engine.
 
 use a11y_core::Pixels;
+
+/// Extends a non-empty image to the right and downwards, in its corner's colour, until each side has
+/// `least` pixels.
+pub(super) fn pad(picture: &Pixels, least: usize) -> Pixels {
+    let (width, height) = (picture.width().max(least), picture.height().max(least));
+    let mut padded = Pixels::filled(width, height, picture.row(0)[0]);
+    padded.paste(picture, 0, 0);
+    padded
+}
 
 /// For each new pixel, the two source pixels that it lies between and the weight of the second in
 /// 256ths.
@@ -37,6 +46,15 @@ pub(super) fn to_bgra(picture: &Pixels, width: usize, height: usize) -> Vec<u8> 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// microsoft/PowerToys does the same for its Text Extractor, in `ImageMethods.PadImage`.
+    #[test]
+    fn a_small_image_is_padded_and_its_pixels_stay_in_place() {
+        let mut picture = Pixels::filled(4, 1, [9; 3]);
+        picture.row_mut(0)[1] = [0; 3];
+        let padded = pad(&picture, 2);
+        assert_eq!([padded.row(0), padded.row(1)], [picture.row(0), &[[9; 3]; 4]]);
+    }
 
     #[test]
     fn an_edge_is_smoothed_and_the_channels_are_reversed() {

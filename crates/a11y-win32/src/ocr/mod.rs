@@ -16,6 +16,8 @@ use lines::Word;
 /// Images are enlarged by this factor, because the engine misses text of the size that user
 /// interfaces use.
 const ZOOM: f64 = 2.0;
+/// The engine finds nothing in a very small image, such as that of one label.
+const MIN_SIDE: usize = 64;
 
 pub(crate) struct MediaOcr;
 
@@ -83,7 +85,7 @@ impl Ocr for MediaOcr {
         if picture.bytes().is_empty() {
             return Ok(Vec::new());
         }
-        let picture = picture.clone();
+        let picture = enlarge::pad(picture, MIN_SIDE);
         with_engine(deadline, move |engine| read(engine, &picture))
     }
 
