@@ -65,6 +65,8 @@ pub fn main<T: Send>(program: impl FnOnce() -> T + Send) -> T {
     discovery::restart_on_own_desktop();
     #[cfg(target_os = "linux")]
     let _keeper = clipboard_keeper::ClipboardKeeper::start();
+    #[cfg(windows)]
+    a11y_win32::complete_environment();
     cfg_select! {
         target_os = "macos" => a11y_cocoa::run_with_main_loop(program),
         _ => program(),

@@ -40,20 +40,23 @@ impl UserPresence for Session {
 /// Fails if the screen is locked, or the process has a higher integrity level than ours.
 pub(crate) fn require_process(pid: u32) -> Result<()> {
     require_unlocked()?;
-    let own = own_integrity()?;
-    let is_higher = match Process::open(pid).and_then(|process| process.integrity()) {
-        Ok(level) => level > own,
-        // Access is denied to processes of another user or of the system. A process that has exited
-        // passes, and the caller reports it as stale.
-        Err(error) => error.code() == ERROR_ACCESS_DENIED.to_hresult() && own < HIGH_INTEGRITY,
-    };
-    if is_higher {
+    if has_higher_rights(pid)? {
         let name = process::name(pid).unwrap_or_default();
         let message =
             format!("app={} pid={pid} runs with higher rights than a11y", quote_if_needed(&name));
         return Err(Error::new(Code::ElevationRequired, message));
     }
     Ok(())
+}
+
+pub(crate) fn has_higher_rights(pid: u32) -> Result<bool> {
+    let own = own_integrity()?;
+    Ok(match Process::open(pid).and_then(|process| process.integrity()) {
+        Ok(level) => level > own,
+        // Access is denied to processes of another user or of the system. A process that has exited
+        // passes, and the caller reports it as stale.
+        Err(error) => error.code() == ERROR_ACCESS_DENIED.to_hresult() && own < HIGH_INTEGRITY,
+    })
 }
 
 pub(crate) fn require_window(window: Window) -> Result<()> {

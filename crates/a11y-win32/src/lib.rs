@@ -12,7 +12,9 @@ mod control;
 mod cursor;
 mod displays;
 mod dpi;
+mod environment;
 mod events;
+mod guests;
 mod input;
 mod launch;
 mod listing;
@@ -29,6 +31,8 @@ use a11y_core::backend::{Accessibility, Backends, NativeId, NativeWindow, Watch}
 use a11y_core::{Deadline, Result};
 
 pub use account::{Account, console_id};
+pub use environment::complete_environment;
+pub use input::control_poster;
 pub use launch::spawn_detached;
 use window::Window;
 
@@ -77,3 +81,7 @@ pub fn require_access(pid: u32) -> Result<()> {
 pub fn watch(pid: u32) -> Result<Box<dyn Watch>> {
     Ok(Box::new(events::WinEventWatch::start(pid)?))
 }
+
+#[cfg(all(test, target_env = "msvc"))]
+const _: () =
+    assert!(cfg!(target_feature = "crt-static"), "Windows does not include the C runtime");

@@ -9,7 +9,7 @@ use windows::Win32::UI::WindowsAndMessaging::*;
 
 use crate::system::rect;
 use crate::window::Window;
-use crate::{cursor, displays, dpi, process};
+use crate::{cursor, displays, dpi, guests, process};
 
 const CORE_WINDOW: &str = "Windows.UI.Core.CoreWindow";
 const PANEL_CLASSES: [&str; 2] = ["Shell_TrayWnd", "Shell_SecondaryTrayWnd"];
@@ -40,6 +40,7 @@ pub(crate) fn list() -> Vec<NativeWindow> {
     for window in all.iter_mut().rev().filter(|window| window.modal) {
         window.modal = blocked.insert(window.owner);
     }
+    guests::assign_to_hosts(&mut all);
     all
 }
 
@@ -88,7 +89,7 @@ pub(crate) fn describe(window: Window) -> Option<NativeWindow> {
     let tooltip = class == TOOLTIP;
     let focused = Window::foreground() == Some(window);
     let popup = shell.is_none()
-        && (tooltip || POPUP_CLASSES.contains(&&*class) || is_custom_popup(&info, focused));
+        && (tooltip || POPUP_CLASSES.contains(&&*class) || is_custom_popup(window, &info, focused));
     // Some toolkits give every window a hidden or empty owner.
     let has_size = |owner: Window| owner.info().is_some_and(|info| !rect(info.rcWindow).is_empty());
     let owner = window.owners().find(|&owner| is_shown(owner) && has_size(owner));
@@ -176,12 +177,22 @@ fn shell_part(class: &str, app_name: &str) -> Option<Shell> {
 
 /// Whether the window is a menu or drop-down that a toolkit draws itself. Not all of these declare
 /// that they refuse the focus, but none has it.
-fn is_custom_popup(info: &WINDOWINFO, focused: bool) -> bool {
+fn is_custom_popup(window: Window, info: &WINDOWINFO, focused: bool) -> bool {
     let (style, extended) = (info.dwStyle, info.dwExStyle);
     let is_floating_tool = extended.contains(WS_EX_TOOLWINDOW | WS_EX_TOPMOST) && !focused;
+    // The menus of Windows Forms have neither style, but their class asks for a menu's shadow or
+    // for the pixels beneath it to be saved.
+    let is_drop_down = || {
+        style.contains(WS_POPUP)
+            && extended.contains(WS_EX_TOPMOST)
+            && !focused
+            && window.owners().next().is_some()
+            && window.class_style().0 & (CS_DROPSHADOW | CS_SAVEBITS).0 != 0
+            && window.class() != DIALOG
+    };
     !style.contains(WS_CAPTION)
         && !extended.contains(WS_EX_APPWINDOW)
-        && (extended.contains(WS_EX_NOACTIVATE) || is_floating_tool)
+        && (extended.contains(WS_EX_NOACTIVATE) || is_floating_tool || is_drop_down())
 }
 
 fn is_file_dialog_control(control: Window) -> bool {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use windows::Win32::Foundation::{FILETIME, HANDLE, HLOCAL, WAIT_OBJECT_0};
 use windows::Win32::Security::*;
+use windows::Win32::Storage::Packaging::Appx::GetApplicationUserModelId;
 use windows::Win32::System::Diagnostics::ToolHelp::*;
 use windows::Win32::System::Threading::*;
 use windows::core::{Owned, PWSTR, Result};
@@ -56,6 +57,15 @@ impl Process {
         unsafe { QueryFullProcessImageNameW(*self.0, PROCESS_NAME_WIN32, buffer, &raw mut length) }
             .ok()?;
         Some(stem(from_wide(&path)))
+    }
+
+    /// The application user model id, which only a packaged app has.
+    pub(crate) fn app_id(&self) -> Option<String> {
+        let mut id = [0; 256];
+        let (mut length, buffer) = (id.len() as u32, Some(PWSTR(id.as_mut_ptr())));
+        // SAFETY: the handle is open, and the buffer is of the length given.
+        let status = unsafe { GetApplicationUserModelId(*self.0, &raw mut length, buffer) };
+        status.is_ok().then(|| from_wide(&id))
     }
 
     /// Returns `None` while the process is running.

@@ -104,7 +104,7 @@ impl Window {
         Self::of(unsafe { WindowFromPoint(POINT { x: point.x, y: point.y }) })?.root()
     }
 
-    fn root(self) -> Option<Self> {
+    pub(crate) fn root(self) -> Option<Self> {
         // SAFETY: the call takes only a handle.
         Self::of(unsafe { GetAncestor(self.handle(), GA_ROOT) })
     }
@@ -137,6 +137,11 @@ impl Window {
         // SAFETY: the buffer's length is passed with it.
         unsafe { GetClassNameW(self.handle(), &mut name) };
         from_wide(&name)
+    }
+
+    pub(crate) fn class_style(self) -> WNDCLASS_STYLES {
+        // SAFETY: the call takes only a handle.
+        WNDCLASS_STYLES(unsafe { GetClassLongW(self.handle(), GCL_STYLE) })
     }
 
     /// The title as the system last stored it, which needs no message to the app.
@@ -209,11 +214,16 @@ impl Window {
         Some(rect(placement.rcNormalPosition))
     }
 
-    /// Sends a message that has no parameters, and waits for it to be handled.
-    pub(crate) fn send_message(self, message: u32, timeout: Duration) -> windows::core::Result<()> {
+    /// Sends a message that has no parameters, and waits for its result.
+    pub(crate) fn send_message(
+        self,
+        message: u32,
+        timeout: Duration,
+    ) -> windows::core::Result<usize> {
         let flags = SMTO_ABORTIFHUNG;
         let milliseconds = timeout.as_millis().clamp(1, 60_000) as u32;
-        // SAFETY: the message carries no pointer.
+        let mut result = 0;
+        // SAFETY: the message carries no pointer, and `result` outlives the call.
         let sent = unsafe {
             // Not every failure sets the last error.
             SetLastError(ERROR_SUCCESS);
@@ -224,10 +234,10 @@ impl Window {
                 LPARAM(0),
                 flags,
                 milliseconds,
-                None,
+                Some(&raw mut result),
             )
         };
-        if sent.0 == 0 { Err(windows::core::Error::from_thread()) } else { Ok(()) }
+        if sent.0 == 0 { Err(windows::core::Error::from_thread()) } else { Ok(result) }
     }
 
     pub(crate) fn is_responsive(self, timeout: Duration) -> bool {

@@ -6,12 +6,15 @@ use std::cell::Cell;
 
 use windows::Win32::Foundation::{COLORREF, HWND, LPARAM, LRESULT, POINT, RECT, WPARAM};
 use windows::Win32::Graphics::Gdi::*;
+use windows::Win32::System::LibraryLoader::LoadLibraryW;
 use windows::Win32::UI::Controls::Dialogs::*;
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
 use windows::core::{HSTRING, PWSTR, w};
 
 const SQUARE: RECT = RECT { left: 100, top: 150, right: 160, bottom: 210 };
+const EM_SETEVENTMASK: u32 = WM_USER + 69;
+const ENM_CHANGE: isize = 1;
 const RED: COLORREF = COLORREF(0x0000ff);
 
 thread_local! {
@@ -56,9 +59,10 @@ pub(crate) fn run(title: &str) {
         let window =
             create_window(class, &title, style, [100, 100, 400, 320], None, Some(menu_bar))
                 .unwrap();
+        let is_rich = title == "Rich" && LoadLibraryW(w!("msftedit.dll")).is_ok();
         FIELD.set(
             create_window(
-                w!("EDIT"),
+                if is_rich { w!("RICHEDIT50W") } else { w!("EDIT") },
                 &HSTRING::new(),
                 edit_style,
                 [0, 0, 380, 100],
@@ -67,6 +71,9 @@ pub(crate) fn run(title: &str) {
             )
             .unwrap(),
         );
+        if is_rich {
+            SendMessageW(FIELD.get(), EM_SETEVENTMASK, None, Some(LPARAM(ENM_CHANGE)));
+        }
         if title == "Topmost" {
             SetWindowPos(window, Some(HWND_TOPMOST), 0, 0, 0, 0, SWP_NOMOVE | SWP_NOSIZE).unwrap();
         }
@@ -96,10 +103,17 @@ fn handle_key(window: HWND, message: &MSG) {
             println!("thawed");
         }
         (WM_KEYDOWN, VK_F4) => println!("save {:?}", ask_for_file(window)),
+        (WM_KEYDOWN, VK_F8) => crate::drop_down::show(window),
         (WM_KEYDOWN, key) => println!("down {:#x}", key.0),
         (WM_KEYUP, key) => println!("up {:#x}", key.0),
         _ => {}
     }
+}
+
+pub(crate) fn save_for(title: &str) {
+    // SAFETY: the title outlives the call.
+    let owner = unsafe { FindWindowW(None, &HSTRING::from(title)) }.unwrap();
+    println!("save {:?}", ask_for_file(owner));
 }
 
 fn ask_for_file(owner: HWND) -> String {

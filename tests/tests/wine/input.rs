@@ -2,7 +2,41 @@
 
 use serde_json::json;
 
-use crate::{Harness, RED};
+use crate::{Harness, RED, wine};
+
+fn post(harness: &Harness, title: &str, text: &str) -> String {
+    let output = wine(&harness.desk, "win32-fixture").args(["--post", title, text]).output();
+    String::from_utf8(output.unwrap().stdout).unwrap()
+}
+
+#[test]
+fn posted_text_arrives_in_order_while_another_window_keeps_the_foreground() {
+    let mut harness = Harness::open();
+    harness.call("type", json!({"text": "<"}));
+    harness.key("Home");
+    let rich = Harness::fixture(&harness.desk, "Rich");
+    let cover = harness.cover();
+    for title in ["Fixture", "Rich"] {
+        assert_eq!(post(&harness, title, "Zoë\n\n😀b"), "posted\n");
+    }
+    harness.app.logs(r#"text "<Zoë\r\n\r\n😀b""#);
+    rich.logs(r#"text "Zoë\r\n\r\n😀b""#);
+    let apps = harness.mcp.call("apps", json!({})).text;
+    assert!(
+        apps.lines().any(|line| line.contains("\"Cover\"") && line.contains("focused")),
+        "{apps}"
+    );
+    assert!(!cover.peek().iter().any(|line| line.starts_with("text")));
+}
+
+#[test]
+fn nothing_is_posted_behind_a_modal_dialog() {
+    let mut harness = Harness::open();
+    harness.key("F2").has("+ dialog");
+    assert!(post(&harness, "Fixture", "lost").starts_with("error blocked: "));
+    harness.key("Escape");
+    assert!(!harness.log().iter().any(|line| line.starts_with("text")));
+}
 
 #[test]
 fn unicode_is_typed_and_chords_are_released() {

@@ -7,7 +7,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod capture;
+mod clients;
 mod clipboard;
+mod dialogs;
 mod input;
 mod windows;
 

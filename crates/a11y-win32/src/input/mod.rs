@@ -1,13 +1,14 @@
-//! Real input, through `SendInput`.
+//! Real input, through `SendInput`, and posted text.
 
 mod keyboard;
 mod layout;
 mod pointer;
+mod poster;
 mod stream;
 
 use std::time::Duration;
 
-use a11y_core::backend::{self, Gesture, Input, NativeId, PointerTarget};
+use a11y_core::backend::{self, Gesture, Input, KeyPoster, NativeId, PointerTarget};
 use a11y_core::keys::Chord;
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
@@ -51,6 +52,10 @@ impl Input for Injector {
         require_ready(target.window.into(), deadline)?;
         pointer::point(target, gesture, deadline)
     }
+
+    fn control_poster(&self) -> Option<Box<dyn KeyPoster>> {
+        Some(control_poster())
+    }
 }
 
 impl backend::Keyboard for Injector {
@@ -75,6 +80,11 @@ impl backend::Keyboard for Injector {
         require_ready(id.into(), deadline)?;
         Keyboard::new(id.into(), deadline).press(chords, hold)
     }
+}
+
+/// Posts text to a classic edit control, which need not have the focus.
+pub fn control_poster() -> Box<dyn KeyPoster> {
+    Box::new(poster::ControlPoster)
 }
 
 fn require_ready(window: Window, deadline: &Deadline) -> Result<()> {

@@ -4,17 +4,22 @@ use std::path::{Path, PathBuf};
 
 use a11y_core::text::{closest, quote_short};
 use a11y_core::{Code, Error, Result};
-use windows::Win32::System::Com::CoTaskMemFree;
+use windows::Win32::System::Com::{
+    CLSCTX_INPROC_SERVER, CoCreateInstance, CoTaskMemFree, IPersistFile, STGM_READ,
+};
 use windows::Win32::System::Registry::*;
 use windows::Win32::UI::Shell::*;
-use windows::core::{HSTRING, PWSTR};
+use windows::core::{HSTRING, Interface, PWSTR};
 
 use crate::process::stem;
 use crate::system::from_wide;
 
 const APP_PATHS: &str = r"Software\Microsoft\Windows\CurrentVersion\App Paths";
 /// The association key for folders, for use with [`handler`].
-pub(super) const FOLDER: &str = "Folder";
+const FOLDER: &str = "Folder";
+/// The app for `ms-settings:`, which is built into the system and need not be registered for it.
+const SETTINGS_APP: &str =
+    "windows.immersivecontrolpanel_cw5n1h2txyewy!microsoft.windows.immersivecontrolpanel";
 const MAX_FOLDER_DEPTH: usize = 4;
 
 /// An app in the Start menu.
@@ -23,6 +28,65 @@ pub(super) enum InstalledApp {
     Shortcut(PathBuf),
     /// A packaged app, identified by its application user model id.
     Package(String),
+}
+
+/// What a launch is expected to start.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Handler {
+    /// A program's name.
+    Program(String),
+    /// An id such as `Microsoft.Windows.Photos_8wekyb3d8bbwe!App`, which need not resemble the name
+    /// of the app's process.
+    Package(String),
+}
+
+impl Handler {
+    pub(super) fn name(&self) -> String {
+        match self {
+            Self::Program(name) => name.clone(),
+            Self::Package(id) => {
+                let package = id.split('_').next().unwrap_or_default();
+                package.rsplit('.').next().unwrap_or_default().to_lowercase()
+            }
+        }
+    }
+}
+
+impl InstalledApp {
+    pub(super) fn handler(&self) -> Option<Handler> {
+        match self {
+            Self::Shortcut(path) => shortcut_handler(path),
+            Self::Package(id) => Some(Handler::Package(id.clone())),
+        }
+    }
+}
+
+/// The program that a shortcut starts, or that opens the file which it points to.
+fn shortcut_handler(shortcut: &Path) -> Option<Handler> {
+    let mut target = [0u16; 2048];
+    // SAFETY: COM is initialized on this thread, and the buffer carries its length.
+    unsafe {
+        let link: IShellLinkW = CoCreateInstance(&ShellLink, None, CLSCTX_INPROC_SERVER).ok()?;
+        link.cast::<IPersistFile>().ok()?.Load(&HSTRING::from(shortcut), STGM_READ).ok()?;
+        link.GetPath(&mut target, std::ptr::null_mut(), 0).ok()?;
+    }
+    let target = PathBuf::from(from_wide(&target));
+    match target.extension() {
+        _ if is_program(&target) => Some(Handler::Program(stem(target))),
+        // The system opens a batch file with no handler, so it is named for its interpreter.
+        _ if has_extension(&target, "bat") || has_extension(&target, "cmd") => {
+            Some(Handler::Program("cmd".into()))
+        }
+        extension => handler(&format!(".{}", extension?.display())),
+    }
+}
+
+pub(super) fn file_handler(path: &Path) -> Option<Handler> {
+    match path.extension() {
+        _ if path.is_dir() => handler(FOLDER),
+        _ if has_extension(path, "lnk") => shortcut_handler(path),
+        extension => handler(&format!(".{}", extension?.display())),
+    }
 }
 
 pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
@@ -59,8 +123,11 @@ fn app_path(root: HKEY, file: &str) -> Option<PathBuf> {
     read.is_ok().then(|| from_wide(&path).trim_matches('"').into())
 }
 
-/// The name of the program that opens a URL scheme, or files with an extension such as `.txt`.
-pub(super) fn handler(kind: &str) -> Option<String> {
+/// What opens a URL scheme, or files with an extension such as `.txt`.
+pub(super) fn handler(kind: &str) -> Option<Handler> {
+    if kind.eq_ignore_ascii_case("ms-settings") {
+        return Some(Handler::Package(SETTINGS_APP.into()));
+    }
     let is_scheme = !kind.starts_with('.') && kind != FOLDER;
     let flags = if is_scheme { ASSOCF_IS_PROTOCOL } else { ASSOCF_INIT_IGNOREUNKNOWN };
     let query = |what| {
@@ -71,9 +138,8 @@ pub(super) fn handler(kind: &str) -> Option<String> {
         let found = unsafe { AssocQueryStringW(flags, what, &kind, None, buffer, &mut length) };
         found.is_ok().then(|| from_wide(&text))
     };
-    // A Store app has only an id, such as `Microsoft.Windows.Photos_8wekyb3d8bbwe!App`.
-    let package_name = |id: String| Some(id.split_once('_')?.0.rsplit('.').next()?.to_lowercase());
-    query(ASSOCSTR_EXECUTABLE).map(stem).or_else(|| query(ASSOCSTR_APPID).and_then(package_name))
+    let package = || query(ASSOCSTR_APPID).filter(|id| id.contains('!')).map(Handler::Package);
+    query(ASSOCSTR_EXECUTABLE).map(stem).map(Handler::Program).or_else(package)
 }
 
 /// # Safety

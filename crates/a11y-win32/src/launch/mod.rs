@@ -1,19 +1,21 @@
 //! Starts programs, installed apps, files and URLs, with no command interpreter.
 
 mod find;
+mod job;
 mod start;
 mod started;
 
 use std::path::Path;
 use std::time::Duration;
 
-use a11y_core::backend::{Launch, Launcher};
+use a11y_core::backend::{Check, Launch, Launcher};
 use a11y_core::text::{quote_short, url_scheme};
 use a11y_core::{Code, Deadline, Error, Result};
 use windows::Win32::System::Com::*;
 
+use crate::process::stem;
 use crate::wait::WorkerPool;
-use find::InstalledApp;
+use find::{Handler, InstalledApp};
 pub use start::spawn_detached;
 use started::StartedProcess;
 
@@ -51,18 +53,20 @@ impl Launcher for SystemLauncher {
 
     fn aliases(&self, what: &str, _: &[String]) -> Vec<String> {
         let _apartment = Apartment::enter();
-        let extension = Path::new(what).extension();
-        let name = match (url_scheme(what), find::program(what)) {
+        let handler = match (url_scheme(what), find::program(what)) {
             (Some(scheme), _) => find::handler(scheme),
             (_, Some(program)) => {
-                Some(crate::process::stem(program.canonicalize().unwrap_or(program)))
+                Some(Handler::Program(stem(program.canonicalize().unwrap_or(program))))
             }
-            _ if Path::new(what).exists() => {
-                extension.and_then(|extension| find::handler(&format!(".{}", extension.display())))
-            }
-            _ => None,
+            _ if Path::new(what).exists() => find::file_handler(what.as_ref()),
+            // "Command Prompt" is as much a shell as `cmd` is.
+            _ => find::installed(what).ok().and_then(|app| app.handler()),
         };
-        name.into_iter().collect()
+        handler.iter().map(Handler::name).collect()
+    }
+
+    fn diagnose(&self) -> Vec<Check> {
+        vec![Check::of("opened apps", job::describe())]
     }
 }
 
@@ -104,16 +108,45 @@ fn launch(what: &str, arguments: &[String]) -> Result<StartedProcess> {
         if !find::has_extension(&path, "lnk") {
             require_no_arguments()?;
         }
-        let extension = path.extension().map(|extension| format!(".{}", extension.display()));
-        let kind = if path.is_dir() { Some(find::FOLDER.into()) } else { extension };
-        start::by_association(path.as_ref(), arguments, kind.and_then(|kind| find::handler(&kind)))
+        start::by_association(path.as_ref(), arguments, find::file_handler(&path))
     } else if Path::new(what).has_root() || (what.contains(['/', '\\']) && !what.contains(' ')) {
         let message = format!("there is no file {}", quote_short(&path.to_string_lossy()));
         Err(Error::new(Code::NotFound, message).with_hint("correct the path"))
     } else {
         match find::installed(what)? {
-            InstalledApp::Shortcut(path) => start::by_association(path.as_ref(), arguments, None),
+            InstalledApp::Shortcut(path) => {
+                start::by_association(path.as_ref(), arguments, find::file_handler(&path))
+            }
             InstalledApp::Package(id) => start::package(&id, arguments),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use windows::Win32::UI::Shell::*;
+    use windows::core::{HSTRING, Interface, w};
+
+    use super::*;
+
+    #[test]
+    fn a_shortcut_goes_by_the_name_of_its_program() {
+        let _apartment = Apartment::enter();
+        // SAFETY: the id outlives the call, and the path is copied.
+        let programs = unsafe {
+            SHGetKnownFolderPath(&FOLDERID_Programs, KF_FLAG_CREATE, None).unwrap().to_string()
+        };
+        let name = format!("a11y test {}", std::process::id());
+        let path = format!(r"{}\{name}.lnk", programs.unwrap());
+        // SAFETY: COM is initialized, and the strings outlive the calls.
+        unsafe {
+            let link: IShellLinkW =
+                CoCreateInstance(&ShellLink, None, CLSCTX_INPROC_SERVER).unwrap();
+            link.SetPath(w!(r"C:\Windows\System32\cmd.exe")).unwrap();
+            link.cast::<IPersistFile>().unwrap().Save(&HSTRING::from(&path), true).unwrap();
+        }
+        let aliases = [&name, &path].map(|what| SystemLauncher.aliases(what, &[]));
+        std::fs::remove_file(path).unwrap();
+        assert_eq!(aliases, [["cmd"], ["cmd"]]);
     }
 }

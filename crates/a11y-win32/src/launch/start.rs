@@ -13,6 +13,7 @@ use windows::Win32::UI::Shell::*;
 use windows::Win32::UI::WindowsAndMessaging::SW_SHOWNORMAL;
 use windows::core::{HSTRING, PCWSTR, PWSTR};
 
+use super::find::Handler;
 use super::started::StartedProcess;
 use crate::process::{Process, stem};
 use crate::system::struct_size;
@@ -59,7 +60,8 @@ pub(super) fn program(path: &Path, arguments: &[String]) -> Result<StartedProces
         if CHROMIUM_BROWSERS.contains(&&*name) { "--force-renderer-accessibility " } else { "" };
     let process =
         create(path, &format!("{switch}{}", join_arguments(arguments)), CREATE_NEW_CONSOLE);
-    Ok(StartedProcess::new(Some(process.map_err(|error| launch_error(&name, &error))?), Some(name)))
+    let process = process.map_err(|error| launch_error(&name, &error))?;
+    Ok(StartedProcess::new(Some(process), Some(Handler::Program(name))))
 }
 
 /// Starts a program that has no console and outlives this process.
@@ -97,7 +99,7 @@ fn create(
 pub(super) fn by_association(
     what: &OsStr,
     arguments: &[String],
-    handler: Option<String>,
+    handler: Option<Handler>,
 ) -> Result<StartedProcess> {
     let (file, parameters) = (HSTRING::from(what), HSTRING::from(join_arguments(arguments)));
     let mut request = SHELLEXECUTEINFOW {
@@ -136,7 +138,7 @@ pub(super) fn package(id: &str, arguments: &[String]) -> Result<StartedProcess> 
     };
     Ok(StartedProcess::new(
         Process::open(pid.map_err(|error| launch_error(id, &error))?).ok(),
-        None,
+        Some(Handler::Package(id.to_owned())),
     ))
 }
 

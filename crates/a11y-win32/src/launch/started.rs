@@ -6,6 +6,7 @@ use a11y_core::backend::{Exit, Launch, Origin};
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, Result};
 
+use super::find::Handler;
 use crate::process::{self, Process};
 
 /// Programs that run other programs, so that their names do not identify an app.
@@ -41,6 +42,8 @@ pub(super) struct StartedProcess {
     /// `None` if the system passed the request to a process that was already running.
     process: Option<Process>,
     names: Vec<String>,
+    /// The id of the packaged app that is expected.
+    app_id: Option<String>,
     pub(super) file_name: Option<String>,
     pub(super) has_url: bool,
 }
@@ -53,9 +56,24 @@ fn is_new(process: &Process) -> bool {
 }
 
 impl StartedProcess {
-    pub(super) fn new(process: Option<Process>, expected: Option<String>) -> Self {
-        let names = expected.into_iter().chain(process.as_ref().and_then(Process::name)).collect();
-        Self { process: process.filter(is_new), names, file_name: None, has_url: false }
+    pub(super) fn new(process: Option<Process>, expected: Option<Handler>) -> Self {
+        let own_name = process.as_ref().and_then(Process::name);
+        let names = expected.iter().map(Handler::name).chain(own_name).collect();
+        let app_id = match expected {
+            Some(Handler::Package(id)) => Some(id),
+            _ => None,
+        };
+        Self { process: process.filter(is_new), names, app_id, file_name: None, has_url: false }
+    }
+
+    /// Whether a process with this name and package id runs the expected app.
+    fn is_expected(&self, shown_by: &str, app_id: impl Fn() -> Option<String>) -> bool {
+        let is_match = |name: &String| {
+            (name == shown_by && !INTERPRETERS.contains(&shown_by))
+                || DELEGATES.contains(&(name, shown_by))
+        };
+        let has_id = |wanted: &String| app_id().is_some_and(|id| id.eq_ignore_ascii_case(wanted));
+        self.names.iter().any(is_match) || self.app_id.as_ref().is_some_and(has_id)
     }
 }
 
@@ -78,13 +96,9 @@ impl Launch for StartedProcess {
     }
 
     fn matches_program(&self, window: &Origin) -> bool {
-        let shown_by = &*window.app_name;
-        let is_match = |name: &String| {
-            (name == shown_by && !INTERPRETERS.contains(&shown_by))
-                || DELEGATES.contains(&(name, shown_by))
-        };
+        let app_id = || Process::open(window.pid?).ok()?.app_id();
         // Explorer also owns the taskbar.
-        !window.is_shell && self.names.iter().any(is_match)
+        !window.is_shell && self.is_expected(&window.app_name, app_id)
     }
 
     fn outcome(&self) -> Option<Result<()>> {
@@ -114,5 +128,25 @@ impl Launch for StartedProcess {
 
     fn has_url(&self) -> bool {
         self.has_url
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::launch::find;
+
+    /// The id is from trycua/cua, `libs/cua-driver/rust/Skills/cua-driver/WINDOWS.md`.
+    #[test]
+    fn a_packaged_app_is_known_by_its_id_and_not_by_its_name() {
+        let id =
+            "windows.immersivecontrolpanel_cw5n1h2txyewy!Microsoft.Windows.ImmersiveControlPanel";
+        let started = StartedProcess::new(None, find::handler("ms-settings"));
+        assert!(started.is_expected("systemsettings", || Some(id.into())));
+        assert!(
+            !started.is_expected("photos", || Some(
+                "Microsoft.Windows.Photos_8wekyb3d8bbwe!App".into()
+            ))
+        );
     }
 }
