@@ -18,6 +18,7 @@ mod peers;
 #[cfg_attr(unix, path = "private/unix.rs")]
 #[cfg_attr(windows, path = "private/windows.rs")]
 pub mod private;
+mod stdout;
 
 use std::fs::File;
 
@@ -26,6 +27,7 @@ pub use headless_command::Headless;
 #[cfg(target_os = "linux")]
 use linux::backends as of_this_system;
 pub use peers::set_stopped;
+pub use stdout::take_stdout;
 
 /// The text editors that ship with this system's desktops, under the names that `open` accepts.
 pub const STOCK_EDITORS: &[&str] = cfg_select! {

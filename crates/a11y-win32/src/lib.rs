@@ -21,6 +21,7 @@ mod listing;
 mod ocr;
 mod process;
 mod pump;
+mod stdout;
 mod system;
 mod wait;
 mod window;
@@ -34,6 +35,7 @@ pub use account::{Account, console_id};
 pub use environment::complete_environment;
 pub use input::control_poster;
 pub use launch::spawn_detached;
+pub use stdout::point_stdout_at_stderr;
 use window::Window;
 
 /// Combines an accessibility back end with the other back ends for Windows.

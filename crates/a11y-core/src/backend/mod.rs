@@ -99,6 +99,8 @@ pub struct FetchOptions {
     pub no_scrolling: bool,
     /// Forbids reusing the results of an earlier read.
     pub bypass_cache: bool,
+    /// Processes that the settings deny. A part of the shell leaves out what they put in it.
+    pub denied_pids: Vec<u32>,
 }
 
 /// Rows of a large table or list, counted from 0.
