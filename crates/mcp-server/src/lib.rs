@@ -42,7 +42,7 @@ fn serve_current_desktop(settings: Settings) -> Result<ExitCode, Box<dyn Error>>
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let session = async {
-            match server.clone().serve(transport::BoundedTransport::on_stdio()).await {
+            match server.clone().serve(transport::BoundedTransport::on_stdio()?).await {
                 Ok(session) => Ok(session.waiting().await.map(drop)?),
                 Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
                 Err(error) => Err(Box::<dyn Error>::from(error)),

@@ -10,7 +10,8 @@ use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer};
 use serde::Deserialize;
 use serde_json::Value;
-use tokio::io::{AsyncWriteExt, DuplexStream, Stdout};
+use tokio::fs::File;
+use tokio::io::{AsyncWriteExt, DuplexStream};
 use tokio::sync::mpsc::{Receiver, channel};
 
 const MAX_BYTES: usize = 8 << 20;
@@ -21,7 +22,7 @@ const MAX_DEPTH: usize = 64;
 const BUFFER_BYTES: usize = 1 << 16;
 
 pub(crate) struct BoundedTransport {
-    inner: AsyncRwTransport<RoleServer, DuplexStream, Stdout>,
+    inner: AsyncRwTransport<RoleServer, DuplexStream, File>,
     refused: Receiver<RequestId>,
 }
 
@@ -80,7 +81,8 @@ fn read_message(input: &mut impl BufRead) -> Option<Result<Vec<u8>, Option<Reque
 }
 
 impl BoundedTransport {
-    pub(crate) fn on_stdio() -> Self {
+    pub(crate) fn on_stdio() -> io::Result<Self> {
+        let stdout = File::from_std(a11y_platform::take_stdout()?);
         let ((line_sender, mut lines), (refused_sender, refused)) = (channel(1), channel(1));
         std::thread::spawn(move || {
             let mut input = io::BufReader::with_capacity(BUFFER_BYTES, io::stdin().lock());
@@ -98,7 +100,7 @@ impl BoundedTransport {
                 _ = writer.write_all(&line).await;
             }
         });
-        Self { inner: AsyncRwTransport::new(reader, tokio::io::stdout()), refused }
+        Ok(Self { inner: AsyncRwTransport::new(reader, stdout), refused })
     }
 }
 
