@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::FetchOptions;
+use a11y_core::backend::{App, FetchOptions};
 use a11y_core::{
     Branch, Code, Element, Error, Fields, NodeId, Result, Role, States, Traits, Tree, Unread, View,
 };
 use a11y_policy::Settings;
 
 use crate::runtime::call::Call;
+use crate::screen::denied::own_names;
 use crate::snapshot::errors::{name_app_in, window_not_responding};
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::passwords::watch_passwords;
@@ -245,7 +246,12 @@ fn read_once(
         |window: &Window| window.has_tree() && !window.is_unresponsive() && !window.is_denied();
     let roots: Vec<_> =
         listed.iter().filter(|window| is_readable(window)).map(|window| &window.element).collect();
-    let options = permitted(call, options);
+    let mut options = permitted(call, options);
+    if app.shell.is_some() {
+        let is_denied =
+            |app: &&App| call.settings().lists_as_denied(&own_names(app).collect::<Vec<_>>());
+        options.denied_pids = desktop.apps.iter().filter(is_denied).map(|app| app.pid).collect();
+    }
     let fetched = call.accessibility().fetch(&roots, &options, &call.deadline);
     let mut fetched = fetched.map_err(|error| name_app_in(error, app))?.into_iter().peekable();
     let (mut windows, mut branches) = (Vec::new(), Vec::new());

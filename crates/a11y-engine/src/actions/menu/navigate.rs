@@ -18,6 +18,7 @@ use crate::policy::intent::{Intent, MenuKind, PolicyScope};
 use crate::query::locate::{main_window, require_usable};
 use crate::render::label::to_lines;
 use crate::report::action::{MenuPath, Performed};
+use crate::report::concern::Concern;
 use crate::report::note::Note;
 use crate::runtime::call::Call;
 use crate::runtime::poll::poll_condition;
@@ -151,9 +152,8 @@ fn use_menu(op: &mut Operation, kind: MenuKind, path: &[String]) -> Result<Postc
         start_cooldown(op);
     }
     // Menus that were only opened and closed have done nothing, so the command can run again once confirmed.
-    if still_open.is_none()
-        && result.as_ref().is_err_and(|error| error.code() == Code::ConfirmationRequired)
-    {
+    let concern = result.as_ref().err().and_then(Error::cause_of_type::<Concern>);
+    if still_open.is_none() && matches!(concern, Some(Concern::Destruction(_))) {
         op.log.via = None;
     }
     let mut postcondition = result.map_err(|error| error.with_details(to_lines(&still_open)))?;
