@@ -133,12 +133,19 @@ impl KeySender<'_> {
         let owner = self.mac.apps.owner_of(self.window);
         // This is read first, so that a change during the full check leads to another one.
         let focus = owner.and_then(|app| self.read_focus(app.pid));
-        let to = match &focus {
-            Some(now) if focus == checked => (self.route == Route::Posted).then_some(now.pid),
-            _ => self.check_focus_fully(recipient)?,
+        let (to, is_lasting) = match &focus {
+            Some(now) if focus == checked => {
+                ((self.route == Route::Posted).then_some(now.pid), true)
+            }
+            _ => {
+                let snapshot = self.mac.snapshot_window(self.window, self.deadline)?;
+                // A menu closes without moving the focus, and a dialog that passed this check must
+                // not pass a stricter one.
+                let is_lasting = !snapshot.native.popup && recipient == Recipient::Target;
+                (self.check_snapshot(snapshot, recipient)?, is_lasting)
+            }
         };
-        // A dialog that passed this check must not pass a stricter one.
-        *self.mac.apps.checked_focus.lock() = focus.filter(|_| recipient == Recipient::Target);
+        *self.mac.apps.checked_focus.lock() = focus.filter(|_| is_lasting);
         Ok(to)
     }
 
@@ -166,9 +173,12 @@ impl KeySender<'_> {
         AxElement::system().ok()?.attribute("AXFocusedApplication", &until).ok()?.element()?.pid()
     }
 
-    fn check_focus_fully(&self, recipient: Recipient) -> Result<Option<u32>> {
-        let WindowSnapshot { app, native, pane, siblings, desktop } =
-            self.mac.snapshot_window(self.window, self.deadline)?;
+    fn check_snapshot(
+        &self,
+        snapshot: WindowSnapshot,
+        recipient: Recipient,
+    ) -> Result<Option<u32>> {
+        let WindowSnapshot { app, native, pane, siblings, desktop } = snapshot;
         let focus_error = |what: String| {
             Err(Error::new(Code::Occluded, format!("{what} has the keyboard focus")))
         };
