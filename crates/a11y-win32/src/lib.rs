@@ -23,6 +23,7 @@ mod process;
 mod pump;
 mod stdout;
 mod system;
+mod version;
 mod wait;
 mod window;
 
@@ -36,6 +37,7 @@ pub use environment::complete_environment;
 pub use input::control_poster;
 pub use launch::spawn_detached;
 pub use stdout::point_stdout_at_stderr;
+pub use version::program_version;
 use window::Window;
 
 /// Combines an accessibility back end with the other back ends for Windows.

@@ -51,12 +51,16 @@ impl Process {
     }
 
     pub(crate) fn name(&self) -> Option<String> {
+        self.path().map(stem)
+    }
+
+    pub(crate) fn path(&self) -> Option<String> {
         let mut path = [0; 2048];
         let (mut length, buffer) = (path.len() as u32, PWSTR(path.as_mut_ptr()));
         // SAFETY: the handle is open, and the buffer is of the length given.
         unsafe { QueryFullProcessImageNameW(*self.0, PROCESS_NAME_WIN32, buffer, &raw mut length) }
             .ok()?;
-        Some(stem(from_wide(&path)))
+        Some(from_wide(&path))
     }
 
     /// The application user model id, which only a packaged app has.

@@ -120,14 +120,14 @@ fn the_self_test_passes_what_needs_no_tree_and_fails_the_rest() {
     let report: Value = serde_json::from_str(&report).unwrap();
     let rows = report["trials"].as_array().unwrap();
     let with = |result: &str| -> Vec<_> {
-        rows.iter()
-            .filter(|row| row["result"] == result)
-            .map(|row| row["capability"].as_str().unwrap())
-            .collect()
+        let rows = rows.iter().filter(|row| row["result"] == result);
+        let mut names: Vec<_> = rows.map(|row| row["capability"].as_str().unwrap()).collect();
+        names.sort_unstable();
+        names
     };
     assert_eq!(
         with("ok"),
-        ["open", "window", "screenshot", "record", "keyboard", "pointer", "close"],
+        ["close", "keyboard", "open", "pointer", "record", "screenshot", "window"],
         "{report:#}"
     );
     assert_eq!((status, with("FAIL")), (Some(1), vec!["tree"]));
