@@ -70,15 +70,31 @@ pub fn truncate(text: &str, limit: usize) -> &str {
     text.char_indices().nth(limit).map_or(text, |(end, _)| &text[..end])
 }
 
+/// The characters of [`is_direction_mark`], as a class in a regular expression.
+const DIRECTION_MARKS: &str = r"[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]";
+
+fn is_direction_mark(c: char) -> bool {
+    matches!(
+        c,
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+    )
+}
+
+/// `text` without the invisible marks that systems put around numbers and the parts of dates.
+pub fn without_direction_marks(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || !text.contains(is_direction_mark) {
+        return text.into();
+    }
+    text.replace(is_direction_mark, "").into()
+}
+
 /// Whether a character is one that nobody would type as part of a name: an icon font's glyph, a
 /// direction mark, or a hint on where to break a line.
 fn is_decoration(c: char) -> bool {
     let is_private = matches!(c, '\u{e000}'..='\u{f8ff}' | '\u{f0000}'..);
-    let is_direction = matches!(
-        c,
-        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
-    );
-    is_private || is_direction || matches!(c, '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}')
+    is_private
+        || is_direction_mark(c)
+        || matches!(c, '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}')
 }
 
 /// `text` without icon glyphs and direction marks, and without the spaces that they leave at its
@@ -143,11 +159,19 @@ pub fn filter_by_name<'a, T: Copy>(
     }
 }
 
-/// Returns the character ranges at which `wanted` occurs in `text`, ignoring case and differences
-/// in white space.
+/// Returns the character ranges at which `wanted` occurs in `text`, ignoring case, direction marks
+/// and differences in white space.
 pub fn occurrences(text: &str, wanted: &str) -> Vec<Range<usize>> {
-    let words: Vec<_> = wanted.split_whitespace().map(regex::escape).collect();
-    let pattern = regex::RegexBuilder::new(&words.join(r"\s+")).case_insensitive(true).build();
+    // Allowing for marks makes a search slower, so it is done only in a text that has some.
+    let has_marks = !text.is_ascii() && text.contains(is_direction_mark);
+    let marks = if has_marks { format!("{DIRECTION_MARKS}*") } else { String::new() };
+    let word = |word: &str| {
+        let letters = word.chars().map(|c| regex::escape(c.encode_utf8(&mut [0; 4])));
+        letters.collect::<Vec<_>>().join(&marks)
+    };
+    let words: Vec<_> = without_direction_marks(wanted).split_whitespace().map(word).collect();
+    let gap = format!(r"{marks}(?:\s{marks})+");
+    let pattern = regex::RegexBuilder::new(&words.join(&gap)).case_insensitive(true).build();
     let Some(pattern) = pattern.ok().filter(|_| !words.is_empty()) else { return Vec::new() };
     let (mut byte, mut character) = (0, 0);
     let mut advance = |to: usize| {

@@ -9,6 +9,7 @@ use regex::Regex;
 use super::line::size_of;
 use super::{NoRefs, Style, is_inline_row, line};
 use crate::selector::is_number_behind_text;
+use crate::text::without_direction_marks;
 use crate::text::{normalise, one_line, push_cell, quote_short};
 use crate::{Error, Fields, Load, NodeId, Result, Role, States, Tree};
 
@@ -79,7 +80,8 @@ impl Text {
     }
 
     fn matches(&self, shown: &str) -> bool {
-        if self.is_prefix { shown.starts_with(&self.text) } else { shown == self.text }
+        let (shown, wanted) = (without_direction_marks(shown), without_direction_marks(&self.text));
+        if self.is_prefix { shown.starts_with(&*wanted) } else { shown == wanted }
     }
 }
 
@@ -164,7 +166,8 @@ impl PatternLine {
         let has = |(at, cell): (usize, &Option<String>)| {
             // A cell, or a control in it, may have more states than the line gives.
             let cell_matches = |cell: &String, shown: &str| {
-                shown.strip_prefix(cell).is_some_and(|rest| {
+                let (shown, cell) = (without_direction_marks(shown), without_direction_marks(cell));
+                shown.strip_prefix(&*cell).is_some_and(|rest| {
                     rest.is_empty()
                         || rest.starts_with(" [")
                         || (cell.contains(" \"") && rest.starts_with(' '))

@@ -2,7 +2,7 @@
 
 use super::beside::{Anchor, labels_near};
 use super::{Alternatives, Attribute, Direction, Filter, Step, Test};
-use crate::text::{filter_by_name, without_decoration};
+use crate::text::{filter_by_name, without_decoration, without_direction_marks};
 use crate::{Element, Error, Fields, Load, NodeId, Result, Role, Traits, Tree, View};
 
 /// How many elements one match may visit. Nested `:has` on a deep tree could otherwise take hours.
@@ -138,8 +138,10 @@ impl Matcher<'_> {
         };
         let passes_otherwise = |element: &Element| match (attribute, test) {
             (Attribute::Name, _) => passes(&without_decoration(&element.name)),
-            (Attribute::Value, Test::Equals(whole)) => is_number_behind_text(element, whole),
-            _ => false,
+            (Attribute::Value, Test::Equals(whole)) if is_number_behind_text(element, whole) => {
+                true
+            }
+            _ => read(element).is_some_and(|text| passes(&without_direction_marks(text))),
         };
         found.retain(|&id| read(&tree[id]).is_some_and(passes) || passes_otherwise(&tree[id]));
         Ok(found)

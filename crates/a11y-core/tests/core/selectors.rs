@@ -1,6 +1,8 @@
+use a11y_core::outline::Pattern;
 use a11y_core::selector::{
     Selector, generic_selector, near_misses, stable_selector, unique_selector,
 };
+use a11y_core::text::occurrences;
 use a11y_fake::Fake;
 use insta::assert_snapshot;
 
@@ -267,4 +269,23 @@ fn a_row_header_is_a_cell_but_is_not_counted() {
         "window \"W\"\n table\n  row id=row\n   rowheader \"Year\"\n   cell \"1999\" id=first";
     assert_eq!(ids_in(outline, "row:has(cell 'Year')"), "row");
     assert_eq!(ids_in(outline, "row cell:nth(1)"), "first");
+}
+
+/// Calculator on macOS, and Explorer's dates on Windows, have such marks.
+#[test]
+fn direction_marks_are_no_part_of_a_value_a_search_or_an_assertion() {
+    let outline = r#"
+        window "Files"
+          textbox "Modified" = "\u200e1/\u200e2/\u200e27 \u200f\u200e9:05" id=date
+    "#;
+    for selector in ["[value='1/2/27 9:05']", "[value*='/2/']"] {
+        assert_eq!(ids_in(outline, selector), "date", "{selector}");
+    }
+    let places = occurrences("\u{200e}1/\u{200e}2 \u{200f}\u{200e}9:05", "1/2 9:05");
+    assert_eq!((places.len(), places[0].clone()), (1, 1..12));
+    let fake = Fake::new(outline);
+    let mut view = fake.view();
+    let line = r#"textbox "Modified" = "1/2/27 9:05""#;
+    let (pattern, all) = (Pattern::parse(line, &|text| Ok(text.into())).unwrap(), view.tree.ids());
+    assert!(pattern.check(&mut view.tree, all, &fake).unwrap().is_none());
 }

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use a11y_core::diff::Change;
 use a11y_core::text::quote_short;
+use a11y_core::text::without_direction_marks;
 use a11y_core::{Code, Error, Fields, NodeId, Result, States};
 
 use crate::command::read::{Until, WaitCommand};
@@ -112,7 +113,8 @@ impl Wait<'_> {
             Some(target) => find_matches(self.reader, snapshot, target)?,
             None => snapshot.view.scope.clone(),
         };
-        let Some(text) = self.command.text.as_ref().map(|text| text.to_lowercase()) else {
+        let plain = |text: &str| without_direction_marks(text).to_lowercase();
+        let Some(text) = self.command.text.as_deref().map(plain) else {
             return Ok(found);
         };
         let inside: Vec<_> = found.iter().flat_map(|&id| snapshot.tree().subtree(id)).collect();
@@ -121,7 +123,7 @@ impl Wait<'_> {
             [Some(&node.name), node.value.as_ref()]
                 .into_iter()
                 .flatten()
-                .any(|shown| shown.to_lowercase().contains(&text))
+                .any(|shown| plain(shown).contains(&text))
         };
         Ok(match target {
             Some(_) => {
