@@ -28,9 +28,10 @@ pub(super) struct PageList {
     reports_state: bool,
 }
 
+/// A browser may show the options of a select in a native menu.
 fn is_list(node: &Node) -> bool {
-    node.has(Traits::WEB)
-        && matches!(node.role, Role::Listbox | Role::Table | Role::Tree | Role::Menu)
+    node.role == Role::Menu
+        || (node.has(Traits::WEB) && matches!(node.role, Role::Listbox | Role::Table | Role::Tree))
 }
 
 impl PageList {
@@ -56,7 +57,9 @@ impl PageList {
                 || control.is_some_and(|control| control.contains(*list))
                 || (is_expanded && list.role == Role::Listbox && list.focused().is_some())
         };
-        let has_opened = |list: &Node| is_new(list) && (list.role == Role::Listbox || is_expanded);
+        let has_opened = |list: &Node| {
+            is_new(list) && (list.role == Role::Listbox || is_expanded || !list.has(Traits::WEB))
+        };
         let lists = now.nodes().filter(is_list);
         let Some(list) = lists.clone().find(is_own).or_else(|| lists.clone().find(has_opened))
         else {
