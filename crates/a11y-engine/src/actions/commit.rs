@@ -49,7 +49,8 @@ pub(crate) fn commit_field(op: &mut Operation, access: FieldAccess) -> Result<()
         }
     };
     let (field, others) = (op.element().clone(), harmless_focus_targets(op.node()));
-    if others.is_empty() || must_keep_focus(op.node()) {
+    let commits_by_tab = field.has(Traits::COMMITS_BY_TAB);
+    if (others.is_empty() && !commits_by_tab) || must_keep_focus(op.node()) {
         mark_uncommitted(op);
         return Ok(());
     }
@@ -60,8 +61,8 @@ pub(crate) fn commit_field(op: &mut Operation, access: FieldAccess) -> Result<()
     let windows_before = window_count(op);
     // A password field cannot be seen to have taken its keys, and a focus request could overtake the last
     // of them and send it to another control. Tab stays behind them in the same queue.
-    let may_have_queued_keys =
-        field.is(States::PASSWORD) && matches!(op.log.via, Some(Via::Keys | Via::Posted));
+    let may_have_queued_keys = commits_by_tab
+        || (field.is(States::PASSWORD) && matches!(op.log.via, Some(Via::Keys | Via::Posted)));
     let mut left_by_action = false;
     for other in others.iter().filter(|_| !may_have_queued_keys) {
         left_by_action = left_by_action || send_native(op, other, &Action::Focus)?;
@@ -72,10 +73,14 @@ pub(crate) fn commit_field(op: &mut Operation, access: FieldAccess) -> Result<()
         press_key(op, window, Key::Tab)?;
     }
     // A field may keep the focus until its text is valid.
-    if !(left_by_action || leaves_by_tab)
-        || !op.poll_until(|op| Ok(!holds_focus(&op.reader, &field)))?
-    {
+    let has_ended = |op: &mut Operation| {
+        Ok(!holds_focus(&op.reader, &field) || (commits_by_tab && is_all_selected(op, &field)))
+    };
+    if !(left_by_action || leaves_by_tab) || !op.poll_until(has_ended)? {
         mark_uncommitted(op);
+        if commits_by_tab {
+            op.log.value_doubt = Some(ValueDoubt::StillEditing);
+        }
         return Ok(());
     }
     // The app may have closed the field, or opened a dialog to object.
@@ -94,6 +99,10 @@ pub(crate) fn commit_field(op: &mut Operation, access: FieldAccess) -> Result<()
         move_caret_to_end(op, window, &field)?;
     }
     Ok(())
+}
+
+fn is_all_selected(op: &Operation, field: &Element) -> bool {
+    op.read_text(field, 0..0).is_ok_and(|now| now.selection == Some(0..now.length))
 }
 
 fn move_caret_to_end(op: &mut Operation, window: NativeId, field: &Element) -> Result<()> {
@@ -115,6 +124,8 @@ fn must_keep_focus(field: Node) -> bool {
         Role::Table | Role::Tree | Role::List | Role::Listbox => {
             !field.has(Traits::WEB) && field.parent() == Some(outer)
         }
+        // A popover stays open, and its fields are like any others.
+        Role::Dialog if field.has(Traits::COMMITS_BY_TAB) => outer.has(Traits::FILE_DIALOG),
         _ => outer.traits.intersects(Traits::SURFACE | Traits::FILE_DIALOG | Traits::ITEM_EDITOR),
     })
 }

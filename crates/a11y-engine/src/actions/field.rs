@@ -1,16 +1,16 @@
 //! `set` on a text field.
 
-use a11y_core::backend::Action;
+use a11y_core::backend::{Action, NativeId};
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Element, Error, Fields, Result, Role, States, Traits, Unread};
 
 use crate::actions::commit::{FieldAccess, commit_field, enter_field};
 use crate::command::text::check_typable;
 use crate::input::focus::focus_target;
-use crate::input::ladder::deliver;
+use crate::input::ladder::{deliver, send_native};
 use crate::input::operation::Operation;
 use crate::input::paste::paste;
-use crate::input::typing::{replace_by_keys, select_all};
+use crate::input::typing::{replace_by_keys, select_all, type_over_selection};
 use crate::policy::intent::Intent;
 use crate::report::action::Performed;
 use crate::report::note::{KeyboardReason, Note};
@@ -95,6 +95,11 @@ pub(crate) fn text_postcondition(op: &Operation, text: &str) -> Postcondition {
 pub(crate) fn write_text(op: &mut Operation, access: &FieldAccess, text: &str) -> Result<()> {
     // No password is overwritten unasked, whichever action has led here.
     op.enforce(Intent::WriteInto(op.node()))?;
+    if let FieldAccess::Focused(window) = access
+        && op.element().has(Traits::COMMITS_BY_TAB)
+    {
+        return type_in_place(op, *window, text);
+    }
     // Some apps notice only text that is typed.
     if op.element().has(Traits::SILENT_ACTION)
         && matches!(access, FieldAccess::Focused(_))
@@ -103,6 +108,25 @@ pub(crate) fn write_text(op: &mut Operation, access: &FieldAccess, text: &str) -
         return retype(op, text);
     }
     deliver(op, &Action::SetText(text.to_owned()), |op| retype(op, text))
+}
+
+/// Types over the focused target's text. That is selected without a shortcut, so the keys can be posted
+/// to an app in the background.
+fn type_in_place(op: &mut Operation, window: NativeId, text: &str) -> Result<()> {
+    let field = op.element().clone();
+    let Ok(all) = op.read_text(&field, 0..0).map(|now| 0..now.length) else {
+        return retype(op, text);
+    };
+    if text.contains(['\n', '\t'])
+        || !op.call().backends.input.can_type(text)
+        || !send_native(op, &field, &Action::SelectText(all.clone()))?
+        || op.read_text(&field, 0..0)?.selection != Some(all)
+    {
+        return retype(op, text);
+    }
+    check_typable(text)?;
+    op.note(Note::UsedKeyboard(KeyboardReason::NoReliableSetter));
+    type_over_selection(op, window, text)
 }
 
 /// Replaces the target's text by real input.

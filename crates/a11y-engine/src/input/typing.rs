@@ -110,6 +110,10 @@ pub(crate) fn select_all(op: &mut Operation, window: NativeId) -> Result<()> {
 /// Types over all that the focused field holds.
 pub(crate) fn replace_by_keys(op: &mut Operation, window: NativeId, text: &str) -> Result<()> {
     select_all(op, window)?;
+    type_over_selection(op, window, text)
+}
+
+pub(crate) fn type_over_selection(op: &mut Operation, window: NativeId, text: &str) -> Result<()> {
     if text.is_empty() {
         // Unless the key is waited for, a request that moves the focus may overtake it.
         let send = |op: &mut Operation| press_key(op, window, Key::Backspace);
