@@ -3,20 +3,24 @@
 use std::ops::Range;
 
 use a11y_core::backend::{
-    Accessibility, Action, App, Check, Delivery, Details, FetchOptions, TextRange, Watch,
+    Accessibility, Action, Api, App, Check, Delivery, Details, FetchOptions, RawTree, TextFilter,
+    TextRange, Watch,
 };
 use a11y_core::{
-    AppId, Branch, Code, Deadline, Element, Error, Fields, Handle, InWindow, Point, Rect, Result,
-    Role, States, Traits, Unread,
+    AppId, Branch, Code, Deadline, Element, Error, Fields, Handle, InWindow, Point, Result, Traits,
 };
 
-use crate::act::{ActionSender, RESPONSE_TIMEOUT};
+use crate::act::{ActionSender, RESPONSE_TIMEOUT, WHEEL_NOTCH_POINTS};
+use crate::app_tree::AppTree;
 use crate::apps::{RunningApp, exited_error};
 use crate::cache::CachedElement;
-use crate::ffi::{AxElement, AxError, Observer};
-use crate::translate::{self, Context};
-use crate::walk::{PendingNode, Walk};
-use crate::{Mac, access, act, shell, text};
+use crate::details::details;
+use crate::dump::recorder::record;
+use crate::element::{AxElement, AxError};
+use crate::fetch::{Fetch, read_text};
+use crate::ffi::Observer;
+use crate::panes::Panes;
+use crate::{Mac, access, shell, text};
 
 const MAX_ANCESTORS: usize = 100;
 
@@ -42,6 +46,10 @@ impl Mac {
         self.refine_error(&app, work(&app, entry))
     }
 
+    fn with_tree<T>(&self, app: &RunningApp, work: impl FnOnce(AppTree) -> T) -> T {
+        work(AppTree { id: app.id, cache: &app.cache, surfaces: &|| self.host.surfaces().ok() })
+    }
+
     fn read(
         &self,
         app: &RunningApp,
@@ -49,59 +57,20 @@ impl Mac {
         options: &FetchOptions,
         deadline: &Deadline,
     ) -> Result<Vec<Branch>> {
-        let mut walk = Walk { app, options, deadline, focused: None };
-        let (mut menu_bar, mut is_tree_pending) = (None, false);
-        if app.shell.is_none() {
-            let app_node = AxElement::application(app.pid)?
-                .read(&["AXFocusedUIElement", "AXMenuBar", "AXMainWindow"], deadline)?;
-            walk.focused = app_node.element("AXFocusedUIElement");
-            is_tree_pending = app.enable_web_accessibility(deadline)?;
-            menu_bar =
-                app_node.element("AXMenuBar").map(|bar| (bar, app_node.element("AXMainWindow")));
-        }
-        let mut branches = Vec::new();
-        for root in roots {
-            let entry = app.cache.lock().get(&root.handle);
-            let CachedElement { ax, context } = match (entry, app.shell) {
-                (Ok(entry), _) => entry,
-                (Err(_), Some(kind)) if root.handle == shell::root(app).handle => {
-                    branches.push(shell::read(&walk, kind, &*self.host)?);
-                    continue;
+        let application =
+            app.shell.is_none().then(|| AxElement::application(app.pid)).transpose()?;
+        self.with_tree(app, |tree| {
+            let mut fetch = Fetch::new(tree, application.as_ref(), options, deadline)?;
+            fetch.is_page_pending =
+                app.shell.is_none() && app.enable_web_accessibility(deadline)?;
+            let read = |root: &&Element| match app.shell {
+                Some(kind) if root.handle == shell::root(app).handle => {
+                    shell::read(&fetch.walk, app, kind, &*self.host).map(Some)
                 }
-                (Err(_), _) => continue,
+                _ => fetch.read(root),
             };
-            let pending = PendingNode {
-                position: root.position,
-                ..PendingNode::new(ax.clone(), Context { in_closed_menu: false, ..context.clone() })
-            };
-            let Some(mut branch) = walk.read(pending)? else { continue };
-            if context.parent.is_none() && branch.element.role == Role::Window {
-                let has = |test: fn(&Element) -> bool| {
-                    branch.children.iter().any(|child| child.find(&test).is_some())
-                };
-                if is_tree_pending && !has(|element| element.has(Traits::WEB)) {
-                    branch.element.unread = Some(Unread::NotBuilt);
-                } else if !has(|element| !element.name.is_empty() || element.role.is_control()) {
-                    branch.element.unread = Some(Unread::Canvas);
-                }
-                if let Some((bar, main)) = &menu_bar {
-                    let context = Context {
-                        parent: Some(Role::Window),
-                        menu_bar_owner: Some(ax.clone()),
-                        ..context
-                    };
-                    let mut bar = walk.read(PendingNode::new(bar.clone(), context))?;
-                    // An open menu belongs to the main window, so it is left out under the others.
-                    let titles = bar.iter_mut().flat_map(|bar| &mut bar.children);
-                    titles
-                        .filter(|_| main.as_ref().is_some_and(|main| *main != ax))
-                        .for_each(|title| title.children.clear());
-                    branch.children.splice(..0, bar);
-                }
-            }
-            branches.push(branch);
-        }
-        Ok(branches)
+            roots.iter().map(read).filter_map(Result::transpose).collect()
+        })
     }
 }
 
@@ -129,20 +98,7 @@ impl Accessibility for Mac {
             &app,
             response.and_then(|_| app.refresh_panes(&desktop, deadline)).map_err(Error::from),
         )?;
-        let scale = self.host.scale_factor();
-        let describe = |pane: &crate::panes::Pane| {
-            let context = Context::root(pane.node.frame().unwrap_or(Rect::new(0, 0, 0, 0)), scale);
-            let role = translate::role(&pane.node, &context, None);
-            let mut element = translate::element(
-                &pane.node,
-                role,
-                app.cache_element(&pane.node.ax, &context),
-                &context,
-            );
-            element.states.set(States::FOCUSED, pane.is_key && panes.is_frontmost == Some(true));
-            element
-        };
-        Ok(panes.all.iter().map(describe).collect())
+        Ok(self.with_tree(&app, |tree| tree.windows(&panes, self.host.scale_factor())))
     }
 
     fn fetch(
@@ -194,7 +150,9 @@ impl Accessibility for Mac {
         if element.handle == shell::root(&*self.apps.find(element.handle.app)?).handle {
             return Ok(Details::default());
         }
-        self.with_cached(&element.handle, |_, entry| act::details(&entry.ax, element, deadline))
+        let details =
+            self.with_cached(&element.handle, |_, entry| details(&entry.ax, element, deadline))?;
+        Ok(Details { notch: Some(WHEEL_NOTCH_POINTS), ..details })
     }
 
     fn text(
@@ -203,19 +161,10 @@ impl Accessibility for Mac {
         range: Range<usize>,
         deadline: &Deadline,
     ) -> Result<TextRange> {
-        let full_text = match element.role {
-            _ if element.is(States::PASSWORD) => None,
-            Role::Document => self
-                .fetch(&[element], &FetchOptions::default(), deadline)?
-                .first()
-                .map(text::page_text),
-            _ => self.with_cached(&element.handle, |_, entry| {
-                Ok(text::read_all(&entry.ax, deadline)?)
-            })?,
-        };
-        full_text
-            .map(|full_text| text::slice(full_text, range))
-            .ok_or_else(|| Error::new(Code::Unsupported, "the app does not give its text"))
+        let fetch_page = || self.fetch(&[element], &FetchOptions::default(), deadline);
+        self.with_cached(&element.handle, |_, entry| {
+            read_text(&entry.ax, element, range, fetch_page, deadline)
+        })
     }
 
     fn at_point(
@@ -237,7 +186,7 @@ impl Accessibility for Mac {
                 std::iter::successors(hit, parent).take(MAX_ANCESTORS).collect();
             // The app hit-tests whichever of its windows is in front, which may not be this one.
             let path = ancestors.iter().rev().filter(|_| ancestors.last() == Some(&ax));
-            Ok(path.map(|ax| Handle { app: app.id, key: app.cache.lock().key(ax, None) }).collect())
+            Ok(self.with_tree(app, |tree| path.map(|ax| tree.handle_of(ax)).collect()))
         })
     }
 
@@ -253,6 +202,41 @@ impl Accessibility for Mac {
             0 => Err(Error::new(Code::Unsupported, "the shell is many processes")),
             pid => Ok(Box::new(Observer::start(pid)?)),
         }
+    }
+
+    fn dump(
+        &self,
+        windows: &[&Element],
+        filter: &TextFilter,
+        deadline: &Deadline,
+    ) -> Result<RawTree> {
+        let first = windows.first().ok_or_else(|| Error::invalid("there is no window to save"))?;
+        let (desktop, app) = (self.snapshot()?, self.apps.find(first.handle.app)?);
+        if app.shell.is_some() {
+            return Err(Error::new(
+                Code::Unsupported,
+                "a part of the shell is no window, and cannot be saved",
+            ));
+        }
+        let entry = |window: &&Element| Ok(app.cache.lock().get(&window.handle)?.ax);
+        let windows = windows.iter().map(entry).collect::<Result<Vec<_>>>()?;
+        let read = || {
+            let Panes { all: panes, .. } = app.refresh_panes(&desktop, deadline)?;
+            record(
+                &app,
+                &windows,
+                &panes,
+                &app.surfaces(&desktop),
+                self.host.scale_factor(),
+                filter,
+                deadline,
+            )
+        };
+        let recording = self.refine_error(&app, read().map_err(Error::from))?;
+        let data = serde_json::to_value(recording).map_err(|error| {
+            Error::new(Code::Internal, format!("cannot encode the dump: {error}"))
+        })?;
+        Ok(RawTree { api: Api::Ax, app_version: String::new(), data })
     }
 
     fn diagnose(&self, _: &Deadline) -> Vec<Check> {

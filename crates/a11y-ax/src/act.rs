@@ -2,56 +2,29 @@
 
 use std::time::Duration;
 
-use a11y_core::backend::{Action, Delivery, Details};
+use a11y_core::backend::{Action, Delivery};
 use a11y_core::text::to_utf16_range;
 use a11y_core::{Code, Deadline, Element, Error, Result, Role, States, Traits};
 
 use crate::cache::CachedElement;
-use crate::ffi::{AxElement, AxError, AxResult, Value};
+use crate::details::display_name;
+use crate::element::{AxElement, AxError, AxResult};
 use crate::host::Host;
 use crate::text;
+use crate::value::Value;
 
 /// How long to wait for an action's response. An action that opens a menu or a modal dialog gets a
 /// response only when that closes.
 const ACTION_TIMEOUT: Duration = Duration::from_millis(300);
-/// How long an app may take to respond to the check made before anything is sent to it.
-pub(crate) const RESPONSE_TIMEOUT: Duration = Duration::from_millis(700);
+/// How long an app may take to respond to the check made before anything is sent to it. An app that
+/// macOS has put to nap must wake first.
+pub(crate) const RESPONSE_TIMEOUT: Duration = Duration::from_secs(1);
+/// How long a browser may take to report that an element of a page has the focus.
+const PAGE_FOCUS_TIMEOUT: Duration = Duration::from_millis(500);
+const FOCUS_POLL: Duration = Duration::from_millis(10);
 /// How far one notch of the wheel scrolls. We choose this, because wheel events state their
 /// distance.
 pub(crate) const WHEEL_NOTCH_POINTS: i32 = 60;
-
-/// Converts an action's name: `AXShowMenu` becomes `show_menu`. A custom action is `Name:Delete`
-/// followed by more lines, and becomes `Delete`.
-fn display_name(action: &str) -> String {
-    if let Some(custom) = action.strip_prefix("Name:") {
-        return custom.lines().next().unwrap_or_default().to_owned();
-    }
-    let letters = action.trim_start_matches("AX").char_indices();
-    letters
-        .flat_map(|(at, letter)| {
-            (at > 0 && letter.is_uppercase())
-                .then_some('_')
-                .into_iter()
-                .chain(letter.to_lowercase())
-        })
-        .collect()
-}
-
-pub(crate) fn details(ax: &AxElement, element: &Element, deadline: &Deadline) -> Result<Details> {
-    let node = ax.read(&["AXMinValue", "AXMaxValue", "AXValueIncrement", "AXURL"], deadline)?;
-    let limits = match element.role {
-        Role::Scrollbar => Some((0.0, 1.0)),
-        _ => node.number("AXMinValue").zip(node.number("AXMaxValue")),
-    };
-    Ok(Details {
-        actions: ax.actions(deadline)?.iter().map(|action| display_name(action)).collect(),
-        limits: limits.filter(|(min, max)| min < max).map(|(min, max)| min..=max),
-        step: node.number("AXValueIncrement").filter(|&step| step > 0.0),
-        url: if element.role == Role::Link { node.text("AXURL").to_owned() } else { String::new() },
-        notch: Some(WHEEL_NOTCH_POINTS),
-        ..Details::default()
-    })
-}
 
 pub(crate) struct ActionSender<'a> {
     pub(crate) host: &'a dyn Host,
@@ -174,6 +147,11 @@ impl ActionSender<'_> {
             }
             Action::Focus => self.set(ax, "AXFocused", Value::Flag(true)),
             Action::Select if role == Role::Tab => self.perform_first_of(ax, &["AXPress"]),
+            // The Finder's sidebar accepts a selection without going there. Its cells' `AXOpen`
+            // would, but on a row of files that opens the file, so this is left to the pointer.
+            Action::Select if role == Role::TreeItem && self.has_cell_that_opens(ax)? => {
+                Ok(Delivery::Refused)
+            }
             // Selection goes through the container, because setting the item's own flag may leave
             // other items selected.
             Action::Select => {
@@ -201,6 +179,10 @@ impl ActionSender<'_> {
                 self.set_text(ax, element, text)
             }
             Action::SetText(_) | Action::SelectCells(_) => Ok(Delivery::Refused),
+            // Chromium takes only a string, and empties the field if it is given a number.
+            Action::SetNumber(number) if element.has(Traits::WEB) => {
+                self.set(ax, "AXValue", Value::Text(number.to_string()))
+            }
             Action::SetNumber(number) => self.set(ax, "AXValue", Value::Number(*number)),
             Action::SelectText(range) => match text::read_all(ax, self.deadline)? {
                 Some(whole) => self.set(
@@ -213,11 +195,29 @@ impl ActionSender<'_> {
         }
     }
 
+    fn has_cell_that_opens(&self, row: &AxElement) -> Result<bool> {
+        let Some(cell) = row.slice("AXChildren", 0..1, self.deadline)?.elements().pop() else {
+            return Ok(false);
+        };
+        Ok(cell.actions(self.deadline)?.iter().any(|action| action == "AXOpen"))
+    }
+
+    /// Reads an element attribute of the app that `ax` is in.
+    fn of_app(&self, ax: &AxElement, name: &'static str) -> AxResult<Option<AxElement>> {
+        let app = AxElement::application(ax.pid().ok_or(AxError::InvalidElement)?)?;
+        Ok(app.get(name, self.deadline)?.element())
+    }
+
     fn make_main(&self, window: &AxElement) -> Result<()> {
         let is_main = || Ok::<_, AxError>(window.read(&["AXMain"], self.deadline)?.is("AXMain"));
         if is_main()?
             || (self.set(window, "AXMain", Value::Flag(true))? == Delivery::Accepted && is_main()?)
         {
+            return Ok(());
+        }
+        // A panel cannot be the main window, but menu commands go to the key window first.
+        let is_panel = window.read(&["AXSubrole"], self.deadline)?.subrole() != "AXStandardWindow";
+        if is_panel && self.of_app(window, "AXFocusedWindow")?.as_ref() == Some(window) {
             return Ok(());
         }
         Err(Error::new(Code::Occluded, "the menus would act on another window of the app")
@@ -235,9 +235,13 @@ impl ActionSender<'_> {
         // WebKit writes to whatever has the focus, and AppKit's field editor exists only while the
         // field is focused.
         _ = self.set(ax, "AXFocused", Value::Flag(true))?;
-        let app = AxElement::application(ax.pid().ok_or(AxError::InvalidElement)?)?;
-        if app.get("AXFocusedUIElement", self.deadline)?.element().as_ref() != Some(ax) {
-            return Ok(Delivery::Refused);
+        // A browser answers from its own copy of the tree, which the page's process updates later.
+        let until = self.deadline.within(PAGE_FOCUS_TIMEOUT);
+        while self.of_app(ax, "AXFocusedUIElement")?.as_ref() != Some(ax) {
+            if !is_web || until.is_expired() {
+                return Ok(Delivery::Refused);
+            }
+            until.sleep(FOCUS_POLL);
         }
         if is_web {
             return self.set(ax, "AXValue", value);

@@ -4,16 +4,16 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use a11y_core::backend::{App, NativeId, Shell};
-use a11y_core::{AppId, Code, Deadline, Error, Handle, Result};
+use a11y_core::{AppId, Code, Deadline, Error, Result};
 use parking_lot::Mutex;
 
 use crate::bundles::aliases_of_process;
 use crate::cache::ElementCache;
-use crate::ffi::{AxElement, AxError, Value};
+use crate::element::{AxElement, AxError};
 use crate::host::{Host, Process, Surface};
 use crate::input::KeyFocus;
 use crate::panes::PaneCache;
-use crate::translate::Context;
+use crate::value::Value;
 use crate::{layers, shell};
 
 /// This service draws Open and Save panels, which appear in the tree of the app that shows them.
@@ -85,10 +85,6 @@ impl RunningApp {
             toolkit: String::new(),
             shell: self.shell,
         }
-    }
-
-    pub(crate) fn cache_element(&self, ax: &AxElement, context: &Context) -> Handle {
-        Handle { app: self.id, key: self.cache.lock().insert(ax, context) }
     }
 
     /// Asks a browser or an Electron app to build the trees of its pages, and returns whether they

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use a11y_core::{Code, Error, Handle, Result};
 use foldhash::HashMap;
 
-use crate::ffi::AxElement;
-use crate::translate::Context;
+use crate::context::Context;
+use crate::element::AxElement;
+use crate::value_text;
 
 /// When the cache reaches this size, the least recently used half is evicted.
 const MAX_ENTRIES: usize = 250_000;
@@ -57,7 +58,7 @@ impl ElementCache {
 
     pub(crate) fn get(&self, handle: &Handle) -> Result<CachedElement> {
         self.entries
-            .get(&handle.key)
+            .get(value_text::owner_key(handle))
             .cloned()
             .ok_or_else(|| Error::new(Code::Stale, "the element has gone"))
     }

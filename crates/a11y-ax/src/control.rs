@@ -11,10 +11,11 @@ use a11y_core::{Code, Deadline, Error, Rect, Result};
 
 use crate::act::{ActionSender, RESPONSE_TIMEOUT};
 use crate::apps::{DesktopSnapshot, ENHANCED_UI, RunningApp};
-use crate::ffi::{AxElement, Value};
+use crate::element::AxElement;
 use crate::host::InPoints;
 use crate::panes::Pane;
 use crate::parallel::parallel_map;
+use crate::value::Value;
 use crate::{Mac, access};
 
 /// How long each app may take to respond when all windows are listed.
@@ -152,10 +153,9 @@ impl WindowSystem for Mac {
         self.host.activate(app.pid);
         let until = deadline.within(ACTIVATION_TIMEOUT);
         while !until.is_expired() {
-            if self
-                .snapshot_window(window, deadline)
-                .is_ok_and(|now| now.native.focused && !now.native.minimized)
-            {
+            if self.snapshot_window(window, deadline).is_ok_and(|now| {
+                now.native.focused && !now.native.minimized && !now.native.on_other_workspace
+            }) {
                 return Ok(Delivery::Accepted);
             }
             until.sleep(POLL_INTERVAL);

@@ -1,114 +1,69 @@
 //! The macOS back end of a11y. Programs depend on `a11y-desktop`, not on this crate.
 //!
 //! This crate has all the logic. It also builds on Linux, where it is tested against stand-ins for
-//! the C API and the [`Host`].
+//! the C API and the [`Host`](host::Host). The code that reads a tree builds everywhere, so that any
+//! system can [`replay`] a dump.
 
-#![cfg(unix)]
+// The reading code has parts that only a running app needs.
+#![cfg_attr(not(unix), allow(dead_code))]
 
-mod access;
-mod accessibility;
-mod act;
-mod apps;
-mod bundles;
+mod app_tree;
 mod cache;
-mod capture;
-mod control;
-mod cursor;
-mod ffi;
+mod context;
+mod details;
+mod dump;
+mod element;
+mod fetch;
 pub mod host;
-mod input;
-mod launch;
 mod layers;
 mod menu_items;
+mod natives;
 mod node;
-mod ocr;
+mod pairing;
 mod panes;
 mod parallel;
-mod pasteboard;
-mod shell;
 mod table;
 mod text;
 mod translate;
+mod value;
+mod value_text;
 mod walk;
 
-use std::sync::Arc;
-use std::sync::mpsc::{RecvTimeoutError, channel};
+#[cfg(unix)]
+mod access;
+#[cfg(unix)]
+mod accessibility;
+#[cfg(unix)]
+mod act;
+#[cfg(unix)]
+mod apps;
+#[cfg(unix)]
+mod bundles;
+#[cfg(unix)]
+mod capture;
+#[cfg(unix)]
+mod control;
+#[cfg(unix)]
+mod cursor;
+#[cfg(unix)]
+mod ffi;
+#[cfg(unix)]
+mod input;
+#[cfg(unix)]
+mod launch;
+#[cfg(unix)]
+mod listing;
+#[cfg(unix)]
+mod mac;
+#[cfg(unix)]
+mod ocr;
+#[cfg(unix)]
+mod pasteboard;
+#[cfg(unix)]
+mod shell;
 
-use a11y_core::backend::Backends;
-use a11y_core::{Code, Deadline, Error, Result};
-use parking_lot::Mutex;
-
+#[cfg(unix)]
 pub use access::request_permissions;
-use apps::{Apps, DesktopSnapshot};
-use host::Host;
-
-/// Implements every back end for macOS. Clones share their caches.
-#[derive(Clone)]
-pub struct Mac {
-    host: Arc<dyn Host>,
-    apps: Arc<Apps>,
-}
-
-impl Mac {
-    pub fn with_host(host: Arc<dyn Host>) -> Self {
-        Self { host, apps: Arc::default() }
-    }
-
-    pub fn backends(&self) -> Backends {
-        let own = || Box::new(self.clone());
-        Backends {
-            accessibility: own(),
-            windows: own(),
-            input: own(),
-            clipboard: own(),
-            launcher: own(),
-            capture: own(),
-            ocr: own(),
-            cursor: own(),
-            person: own(),
-            peers: None,
-            keyring: None,
-            clock: a11y_core::system_clock(),
-        }
-    }
-
-    /// Runs a call that has no timeout on a thread that can be abandoned. The thread holds `lock`,
-    /// so at most one is ever stuck in the call. Returns `None` if the deadline passes first.
-    fn run_exclusive<T: Send + 'static>(
-        &self,
-        lock: &'static Mutex<()>,
-        deadline: &Deadline,
-        work: impl FnOnce(&dyn Host) -> Result<T> + Send + 'static,
-    ) -> Result<Option<T>> {
-        let host = self.host.clone();
-        let until = deadline.clone();
-        let (sender, receiver) = channel();
-        let run = move || {
-            lock.try_lock_for(until.remaining())
-                .filter(|_| !until.is_expired())
-                .map(|_guard| sender.send(work(&*host)).is_ok())
-        };
-        let started = std::thread::Builder::new().spawn(run);
-        started.map_err(|error| {
-            Error::new(Code::Internal, format!("cannot start a thread: {error}"))
-        })?;
-        loop {
-            match receiver.recv_timeout(deadline.slice()) {
-                Ok(result) => return result.map(Some),
-                Err(RecvTimeoutError::Timeout) if !deadline.is_expired() => {}
-                Err(_) => return Ok(None),
-            }
-        }
-    }
-
-    fn snapshot(&self) -> Result<DesktopSnapshot> {
-        self.apps.snapshot(&*self.host)
-    }
-
-    /// Fails if the permission is missing or the screen is locked. Without the permission, macOS
-    /// drops events without an error.
-    fn require_usable(&self) -> Result<()> {
-        access::require_trust(&*self.host)?;
-        access::require_unlocked(&*self.host).inspect(|()| self.host.stay_awake())
-    }
-}
+pub use dump::replay::{recorded_windows, replay};
+#[cfg(unix)]
+pub use mac::Mac;

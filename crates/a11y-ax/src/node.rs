@@ -2,24 +2,14 @@
 
 use a11y_core::{Deadline, Rect};
 
-use crate::ffi::{AxElement, AxResult, Value};
+use crate::element::{AxElement, AxResult};
 use crate::host::InPoints;
+use crate::value::Value;
 
 #[derive(Clone)]
 pub(crate) struct Node {
     pub(crate) ax: AxElement,
     values: Vec<(&'static str, Value)>,
-}
-
-impl Value {
-    pub(crate) fn element(self) -> Option<AxElement> {
-        if let Self::Element(element) = self { Some(element) } else { None }
-    }
-
-    pub(crate) fn elements(self) -> Vec<AxElement> {
-        let Self::List(items) = self else { return Vec::new() };
-        items.into_iter().filter_map(Self::element).collect()
-    }
 }
 
 impl AxElement {
@@ -43,6 +33,10 @@ impl Node {
 
     pub(crate) fn merge(&mut self, more: Self) {
         self.values.extend(more.values);
+    }
+
+    pub(crate) fn forget(&mut self, name: &str) {
+        self.values.retain(|(key, _)| *key != name);
     }
 
     pub(crate) fn text(&self, name: &str) -> &str {

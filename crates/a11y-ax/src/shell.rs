@@ -7,10 +7,10 @@ use a11y_core::backend::Shell;
 use a11y_core::{Branch, Deadline, Element, Fields, Handle, Rect, Result, Role, Unread};
 
 use crate::apps::RunningApp;
-use crate::ffi::{AxElement, AxError, AxResult};
+use crate::context::Context;
+use crate::element::{AxElement, AxError, AxResult};
 use crate::host::Host;
 use crate::parallel::parallel_map;
-use crate::translate::Context;
 use crate::walk::{PendingNode, Walk};
 
 const DOCK: &str = "com.apple.dock";
@@ -54,7 +54,7 @@ fn app_elements(
     })
 }
 
-pub(crate) fn read(walk: &Walk, kind: Shell, host: &dyn Host) -> Result<Branch> {
+pub(crate) fn read(walk: &Walk, part: &RunningApp, kind: Shell, host: &dyn Host) -> Result<Branch> {
     // Our own process is skipped, because AppKit would handle the call on the calling thread, which
     // is not the main thread.
     let others = host.pids().into_iter().filter(|&pid| pid != std::process::id());
@@ -66,7 +66,7 @@ pub(crate) fn read(walk: &Walk, kind: Shell, host: &dyn Host) -> Result<Branch> 
         parent: Some(Role::Window),
         ..Context::root(Rect::new(0, 0, 0, 0), host.scale_factor())
     };
-    let mut tree = Branch::from(root(walk.app));
+    let mut tree = Branch::from(root(part));
     for ((_, process), elements) in apps.iter().zip(results) {
         // A helper process that does not respond most likely has nothing to show here.
         if elements == Err(AxError::NoResponse)

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use a11y_core::{Branch, Element, Role, Size, States, Traits, Unread};
 
-use crate::ffi::AxResult;
+use crate::context::Context;
+use crate::element::AxResult;
 use crate::node::Node;
-use crate::translate::Context;
 use crate::walk::{PendingNode, Walk};
 
-const MAX_SMALL_TABLE_ROWS: usize = 60;
-const MAX_REQUESTED_ROWS: usize = 1000;
+pub(crate) const MAX_SMALL_TABLE_ROWS: usize = 60;
+pub(crate) const MAX_REQUESTED_ROWS: usize = 1000;
 
 /// Lists a table's header and rows. For a large table, only the visible and the requested rows are
 /// listed.
@@ -61,8 +61,15 @@ pub(crate) fn rows(
         .filter(|_| table.role == Role::Table)
         .map(|header| pending(header, None));
     let rows = rows.into_iter().map(|(position, row)| pending(row, Some(position)));
-    // A table's context menu is its last child. The other children are not requested.
     let count = ax.count("AXChildren", deadline)?;
+    // A table that an app has built itself may list its contents only as children.
+    if size.rows == 0 && count > 0 {
+        table.unread = (count > MAX_REQUESTED_ROWS).then_some(Unread::TooLarge);
+        let children = ax.slice("AXChildren", 0..count.min(MAX_REQUESTED_ROWS), deadline)?;
+        let children = children.elements().into_iter().map(|child| pending(child, None));
+        return Ok(header.into_iter().chain(children).collect());
+    }
+    // A table's context menu is its last child. The other children are not requested.
     let last = ax.slice("AXChildren", count.saturating_sub(1)..count, deadline)?.elements().pop();
     let menu =
         last.filter(|last| last.read(&[], deadline).is_ok_and(|last| last.role() == "AXMenu"));
@@ -83,7 +90,16 @@ fn take_disclosure_triangle(row: &mut Branch) -> Option<States> {
     }
 }
 
-/// Fixes up header rows, outline rows and empty pages. The branch's children must be complete.
+/// Whether a table has rows, and nothing in them that could be shown.
+fn is_blank(table: &Branch) -> bool {
+    let is_header = |part: &Element| part.role == Role::ColumnHeader;
+    let says_something =
+        |part: &Element| !part.name.is_empty() || part.role.is_control() || part.unread.is_some();
+    let mut rows = table.children.iter().filter(|row| row.find(&is_header).is_none()).peekable();
+    rows.peek().is_some() && rows.all(|row| row.find(&says_something).is_none())
+}
+
+/// Fixes up header rows, outline rows, selects, and what is empty. The branch's children must be complete.
 pub(crate) fn normalize(branch: &mut Branch, node: &Node) {
     let is_header = |part: &Branch| part.element.role == Role::ColumnHeader;
     if branch.element.role == Role::Group && branch.children.iter().any(is_header) {
@@ -100,6 +116,17 @@ pub(crate) fn normalize(branch: &mut Branch, node: &Node) {
         {
             cell.element.column = Some(column);
         }
+    }
+    let is_web = branch.element.has(Traits::WEB);
+    // A closed select in Chromium has only the chosen option, which would pass for all of them.
+    if is_web && node.role() == "AXPopUpButton" {
+        branch.children.retain(|child| !child.element.role.is_menu_item());
+    }
+    if !is_web && branch.element.role == Role::Table && is_blank(branch) {
+        branch.element.unread.get_or_insert(Unread::BlankCells);
+    }
+    if node.role() == "AXLayoutArea" && branch.children.is_empty() {
+        branch.element.unread.get_or_insert(Unread::Canvas);
     }
     if branch.element.role == Role::Document
         && branch.children.is_empty()

@@ -6,7 +6,8 @@ use a11y_core::backend::TextRange;
 use a11y_core::text::{from_utf16_range, slice_chars, truncate};
 use a11y_core::{Branch, Deadline, Element, Fields, Role};
 
-use crate::ffi::{AxElement, AxResult, Value};
+use crate::element::{AxElement, AxResult};
+use crate::value::Value;
 
 /// The most text that is read from an element, in UTF-16 units.
 const MAX_TEXT_UNITS: usize = 20_000_000;
@@ -31,6 +32,7 @@ pub(crate) fn read_all(ax: &AxElement, deadline: &Deadline) -> AxResult<Option<T
         Value::Text(text) => text,
         // An empty field may have no value at all.
         _ if node.number("AXNumberOfCharacters") == Some(0.0) => String::new(),
+        Value::Number(number) => number.to_string(),
         _ => return Ok(None),
     };
     let selection = match node.get("AXSelectedTextRange") {
@@ -48,7 +50,10 @@ pub(crate) fn read_all(ax: &AxElement, deadline: &Deadline) -> AxResult<Option<T
 
 pub(crate) fn load(ax: &AxElement, element: &mut Element, deadline: &Deadline) -> AxResult<()> {
     if let Some(TextRange { text, selection, .. }) = read_all(ax, deadline)? {
-        store_value(element, &text);
+        // The value of a page's number field was read with its element, and more exactly.
+        if !element.loaded.contains(Fields::VALUE) || element.role != Role::Spinbutton {
+            store_value(element, &text);
+        }
         element.selection = selection;
     }
     element.loaded |= Fields::VALUE | Fields::SELECTION;

@@ -3,16 +3,20 @@
 use a11y_core::text::truncate;
 use a11y_core::{Element, Fields, Handle, Point, Rect, Role, States, Traits};
 
-use crate::ffi::{AxElement, Value};
-use crate::host::{InPoints, ScaleFactor};
+use crate::context::Context;
+use crate::element::AxElement;
+use crate::host::InPoints;
 use crate::node::Node;
 use crate::text::store_value;
+use crate::value::Value;
 
 /// The attributes that are read from every element, besides its value and its children.
 pub(crate) const ATTRIBUTES: &[&str] = &[
     "AXSubrole",
     "AXTitle",
     "AXDescription",
+    // SwiftUI may give a label only in this form.
+    "AXAttributedDescription",
     "AXHelp",
     "AXPlaceholderValue",
     "AXIdentifier",
@@ -32,66 +36,14 @@ pub(crate) const ATTRIBUTES: &[&str] = &[
     "AXHasPopup",
     "AXMenuItemMarkChar",
     "AXIndex",
+    "AXSortDirection",
 ];
 
-/// What an element inherits from its ancestors.
-#[derive(Clone)]
-pub(crate) struct Context {
-    pub(crate) parent: Option<Role>,
-    pub(crate) origin: Point<InPoints>,
-    pub(crate) scale: ScaleFactor,
-    /// The visible area around the element. `None` inside a menu, which may appear anywhere.
-    pub(crate) viewport: Option<Rect<InPoints>>,
-    pub(crate) scroll_area: Option<AxElement>,
-    pub(crate) in_web_page: bool,
-    pub(crate) in_row: bool,
-    pub(crate) in_closed_menu: bool,
-    /// The window that this copy of the menu bar is listed under.
-    pub(crate) menu_bar_owner: Option<AxElement>,
-}
+/// The identifiers that the translation goes by. They are the system's, and no text of the user.
+pub(crate) const KNOWN_IDENTIFIERS: [&str; 3] = ["open-panel", "save-panel", "saveAsNameTextField"];
 
-impl Context {
-    pub(crate) fn root(frame: Rect<InPoints>, scale: ScaleFactor) -> Self {
-        Self {
-            parent: None,
-            origin: Point::new(frame.x, frame.y),
-            scale,
-            viewport: None,
-            scroll_area: None,
-            in_web_page: false,
-            in_row: false,
-            in_closed_menu: false,
-            menu_bar_owner: None,
-        }
-    }
-
-    pub(crate) fn for_child(&self, node: &Node, role: Role) -> Self {
-        let frame = node.frame();
-        let is_scroll_area = node.role() == "AXScrollArea";
-        let viewport = match node.role() {
-            "AXWindow" | "AXSheet" | "AXPopover" => frame,
-            "AXMenu" | "AXMenuBar" => None,
-            "AXScrollArea" | "AXWebArea" => match self.viewport.zip(frame) {
-                Some((outer, frame)) => outer.intersection(frame).or(Some(Rect::new(0, 0, 0, 0))),
-                None => self.viewport.or(frame),
-            },
-            _ => self.viewport,
-        };
-        Self {
-            parent: Some(role),
-            viewport,
-            scroll_area: if is_scroll_area {
-                Some(node.ax.clone())
-            } else {
-                self.scroll_area.clone()
-            },
-            in_web_page: self.in_web_page || node.role() == "AXWebArea",
-            in_row: self.in_row || role.is_item(),
-            in_closed_menu: self.in_closed_menu || node.is_closed_menu(),
-            ..self.clone()
-        }
-    }
-}
+/// The attributes that may hold an element's name, best first.
+const NAMES: [&str; 3] = ["AXTitle", "AXDescription", "AXAttributedDescription"];
 
 /// The role that a web page gives to an element that would otherwise be a group.
 fn landmark(subrole: &str) -> Option<Role> {
@@ -114,8 +66,17 @@ pub(crate) fn role(node: &Node, context: &Context, focused: Option<&AxElement>) 
         ("AXWindow", _) => Role::Window,
         ("AXButton", "AXSortButton") => Role::ColumnHeader,
         ("AXCheckBox", "AXSwitch") => Role::Switch,
-        ("AXCheckBox", "AXToggle") => Role::Button,
+        ("AXCheckBox", "AXToggle" | "AXToggleButton") => Role::Button,
         ("AXRadioButton", "AXTabButton") => Role::Tab,
+        ("AXRadioButton", _) if context.in_web_page && context.parent == Some(Role::Tablist) => {
+            Role::Tab
+        }
+        ("AXCell", _)
+            if context.column_headers.as_ref().is_some_and(|all| all.contains(&node.ax)) =>
+        {
+            Role::ColumnHeader
+        }
+        ("AXListMarker", _) => Role::Text,
         (
             "AXButton" | "AXMenuButton" | "AXDisclosureTriangle" | "AXColorWell" | "AXDockItem",
             _,
@@ -126,9 +87,11 @@ pub(crate) fn role(node: &Node, context: &Context, focused: Option<&AxElement>) 
             Role::Cell
         }
         ("AXTextField", _) if is_label => Role::Text,
-        ("AXList", "AXContentList" | "AXDescriptionList") => Role::List,
+        ("AXList", "AXContentList" | "AXDescriptionList" | "AXDefinitionList") => Role::List,
         ("AXList", _) => Role::Listbox,
         ("AXRow", _) if context.parent == Some(Role::Tree) => Role::TreeItem,
+        ("AXRow", _) if context.in_web_page && context.in_tree => Role::TreeItem,
+        ("AXMenuItem", _) if context.parent == Some(Role::Listbox) => Role::Option,
         ("AXCell", _) if context.parent == Some(Role::TreeItem) => Role::Generic,
         ("AXGroup" | "AXStaticText" | "AXImage", _)
             if context.parent == Some(Role::Listbox) && node.flag("AXSelected").is_some() =>
@@ -138,10 +101,14 @@ pub(crate) fn role(node: &Node, context: &Context, focused: Option<&AxElement>) 
         ("AXGroup", _) if context.parent == Some(Role::List) => Role::ListItem,
         ("AXGroup", subrole) => landmark(subrole).unwrap_or(Role::Group),
         ("AXMenuItem", _)
-            if node.text("AXTitle").is_empty() && node.flag("AXEnabled") == Some(false) =>
+            if name(node, Role::MenuItem).is_empty() && node.flag("AXEnabled") == Some(false) =>
         {
             Role::Separator
         }
+        ("AXMenuItem", _) if context.in_web_page && node.number("AXValue").is_some() => {
+            Role::MenuItemCheckbox
+        }
+        ("AXDateField" | "AXTimeField", _) => Role::Group,
         ("AXBusyIndicator", _) => Role::Progressbar,
         ("AXHelpTag", _) => Role::Tooltip,
         ("AXGrid" | "AXBrowser", _) => Role::Group,
@@ -151,7 +118,9 @@ pub(crate) fn role(node: &Node, context: &Context, focused: Option<&AxElement>) 
 
 fn states(node: &Node, role: Role, context: &Context) -> States {
     let value = node.number("AXValue");
-    let is_toggle = role.is_toggle() || node.role() == "AXCheckBox";
+    let is_toggle = role.is_toggle()
+        || node.role() == "AXCheckBox"
+        || (role == Role::TreeItem && context.in_web_page && value.is_some());
     let mark = node.text("AXMenuItemMarkChar");
     let is_open = match node.role() {
         "AXDisclosureTriangle" => node.flag("AXValue"),
@@ -192,6 +161,8 @@ fn states(node: &Node, role: Role, context: &Context) -> States {
         (States::PASSWORD, is_password_field(node)),
         (States::MULTILINE, node.role() == "AXTextArea"),
         (States::MODAL, role == Role::Dialog && node.is("AXModal") || node.role() == "AXSheet"),
+        (States::ASCENDING, node.text("AXSortDirection") == "AXAscendingSortDirection"),
+        (States::DESCENDING, node.text("AXSortDirection") == "AXDescendingSortDirection"),
         (States::BUSY, node.is("AXElementBusy")),
         (States::FOCUSABLE, role.is_control()),
         (States::HIDDEN, node.is_closed_menu()),
@@ -214,8 +185,14 @@ pub(crate) fn is_file_panel(node: &Node) -> bool {
 
 fn traits(node: &Node, role: Role, context: &Context) -> Traits {
     let has_menu = role.is_menu_item() && !node.elements("AXChildren").is_empty();
+    // A search field reports every change, and an address bar would complete what is typed.
+    let is_bound = matches!(node.role(), "AXTextField" | "AXComboBox")
+        && role.has_value()
+        && !matches!(node.subrole(), "AXSearchField" | "AXSecureTextField")
+        && !(context.in_web_page || context.in_toolbar);
     let rules = [
         (Traits::ACTIONS, true),
+        (Traits::COMMITS_BY_TAB, is_bound),
         (
             Traits::TEXT | Traits::SET_TEXT | Traits::PLACES_CARET,
             role == Role::Textbox || node.role() == "AXComboBox",
@@ -245,18 +222,51 @@ fn first_text<'a>(node: &'a Node, names: &[&str]) -> &'a str {
     )
 }
 
-pub(crate) fn element(node: &Node, role: Role, handle: Handle, context: &Context) -> Element {
-    let name = match node.role() {
-        "AXStaticText" | "AXTextField" if !role.has_value() => {
-            first_text(node, &["AXValue", "AXTitle", "AXDescription"])
+fn name(node: &Node, role: Role) -> &str {
+    let (label, value) = (first_text(node, &NAMES), first_text(node, &["AXValue"]));
+    match node.role() {
+        "AXStaticText" | "AXTextField" | "AXListMarker"
+            if !role.has_value() && !value.is_empty() =>
+        {
+            value
         }
+        // Chromium gives the name of a select's option as its value.
+        "AXMenuItem" if label.is_empty() => value,
         // AppKit gives a pop-up button the title of its selected item.
         "AXPopUpButton" if node.text("AXTitle") == node.text("AXValue") => {
-            first_text(node, &["AXDescription"])
+            first_text(node, &NAMES[1..])
         }
-        _ => first_text(node, &["AXTitle", "AXDescription"]),
+        _ => label,
+    }
+}
+
+/// Corrects the value of a page's slider or spin button, which comes in single precision, and as 0
+/// for an empty field.
+fn refine_page_number(element: &mut Element, node: &Node) {
+    let (length, words) = (node.number("AXNumberOfCharacters"), node.text("AXValueDescription"));
+    if element.role == Role::Spinbutton && length.is_some() {
+        element.traits |= Traits::TEXT;
+    }
+    let Some(number) = element.number else { return };
+    let single = number as f32;
+    let shortest =
+        if f64::from(single) == number { single.to_string() } else { number.to_string() };
+    let text = match words {
+        _ if length == Some(0.0) => "",
+        "" => &shortest,
+        words => words,
     };
-    let mut element = Element::new(handle, role, name);
+    store_value(element, text);
+    if length.is_some() {
+        element.number = text.parse().ok();
+    } else {
+        element.number = shortest.parse().ok();
+        element.traits.set(Traits::VALUE_TEXT, !words.is_empty());
+    }
+}
+
+pub(crate) fn element(node: &Node, role: Role, handle: Handle, context: &Context) -> Element {
+    let mut element = Element::new(handle, role, name(node, role));
     element.states = states(node, role, context);
     element.traits = traits(node, role, context);
     let Point { x, y, .. } = context.origin;
@@ -284,21 +294,28 @@ pub(crate) fn element(node: &Node, role: Role, handle: Handle, context: &Context
         }
         _ => {}
     }
+    if context.in_web_page && matches!(role, Role::Slider | Role::Spinbutton) {
+        refine_page_number(&mut element, node);
+    }
     element
 }
 
 /// Whether the node is drawn as part of a window or a control, or duplicates something that is
 /// listed elsewhere.
 pub(crate) fn is_decoration(node: &Node) -> bool {
-    matches!(
-        node.role(),
-        "AXColumn" | "AXListMarker" | "AXGrowArea" | "AXValueIndicator" | "AXRuler" | "AXSheet"
-    ) || matches!(
-        node.subrole(),
-        "AXCloseButton"
-            | "AXMinimizeButton"
-            | "AXZoomButton"
-            | "AXFullScreenButton"
-            | "AXSeparatorDockItem"
-    )
+    let is_bullet =
+        node.role() == "AXListMarker" && !node.text("AXValue").contains(char::is_alphanumeric);
+    is_bullet
+        || matches!(
+            node.role(),
+            "AXColumn" | "AXGrowArea" | "AXValueIndicator" | "AXRuler" | "AXSheet"
+        )
+        || matches!(
+            node.subrole(),
+            "AXCloseButton"
+                | "AXMinimizeButton"
+                | "AXZoomButton"
+                | "AXFullScreenButton"
+                | "AXSeparatorDockItem"
+        )
 }

@@ -1,15 +1,16 @@
 //! Reads a tree one level at a time, with one round trip for most elements.
 
 use a11y_core::backend::FetchOptions;
-use a11y_core::{Branch, Code, Deadline, Element, Error, Handle, Result, Role, States, Unread};
+use a11y_core::{Branch, Code, Deadline, Element, Error, Result, Role, States, Unread};
 use foldhash::HashSet;
 
-use crate::apps::RunningApp;
-use crate::ffi::{AxElement, AxError, AxResult};
+use crate::app_tree::AppTree;
+use crate::context::Context;
+use crate::element::{AxElement, AxError, AxResult};
 use crate::node::Node;
 use crate::parallel::parallel_map;
-use crate::translate::{self, ATTRIBUTES, Context, is_decoration};
-use crate::{menu_items, table};
+use crate::translate::{self, ATTRIBUTES, is_decoration};
+use crate::{layers, menu_items, table, value_text};
 
 const MAX_NODES: usize = 100_000;
 /// An app responds on one thread, so more threads would only queue there.
@@ -39,7 +40,7 @@ struct ReadNode {
 }
 
 pub(crate) struct Walk<'a> {
-    pub(crate) app: &'a RunningApp,
+    pub(crate) app: AppTree<'a>,
     pub(crate) options: &'a FetchOptions,
     pub(crate) deadline: &'a Deadline,
     /// The app's focused element. Unlike an element's own flag, this is valid while the app is in
@@ -73,6 +74,10 @@ impl Walk<'_> {
                 let ReadNode { mut element, node, mut children } = match found {
                     Ok(Some(found)) => found,
                     Ok(None) | Err(AxError::InvalidElement) => continue,
+                    Err(AxError::NotRecorded) if depth > 0 => {
+                        all[parent].0.element.unread = Some(Unread::NotDumped);
+                        continue;
+                    }
                     Err(AxError::DeadlineExpired) if !self.deadline.is_cancelled() => {
                         return Err(Error::new(
                             Code::NotResponding,
@@ -97,6 +102,7 @@ impl Walk<'_> {
         // children.
         while let Some((mut branch, node, parent)) = all.pop() {
             branch.children.reverse();
+            value_text::add(&mut branch, &node);
             table::normalize(&mut branch, &node);
             menu_items::normalize(&mut branch);
             match all.get_mut(parent) {
@@ -114,6 +120,9 @@ impl Walk<'_> {
             &[ATTRIBUTES, if pending.may_be_large { &[] } else { &rest }].concat(),
             self.deadline,
         )?;
+        if context.is_parent_unselected && !context.in_web_page && self.has_stale_frame(&node) {
+            node.forget("AXSize");
+        }
         let is_closed = node.is_closed_menu() && !self.options.hidden;
         if !is_root && (is_decoration(&node) || is_closed) {
             return Ok(None);
@@ -125,6 +134,14 @@ impl Walk<'_> {
             let is_text = node.role() == "AXTextArea" || translate::is_password_field(&node);
             node.merge(ax.read(&rest[usize::from(is_text)..], self.deadline)?);
         }
+        let in_page: &[_] = match node.role() {
+            "AXSlider" | "AXIncrementor" => &["AXNumberOfCharacters", "AXValueDescription"],
+            "AXTable" => &["AXColumnHeaderUIElements"],
+            _ => &[],
+        };
+        if context.in_web_page && !in_page.is_empty() {
+            node.merge(ax.read(in_page, self.deadline)?);
+        }
         let has_focus = self.focused.as_ref() == Some(ax);
         let role = translate::role(&node, context, self.focused.as_ref());
         let handle = self.app.cache_element(ax, context);
@@ -132,8 +149,7 @@ impl Walk<'_> {
         element.states.set(States::FOCUSED, has_focus);
         element.position = pending.position;
         let label = node.element("AXTitleUIElement");
-        element.labelled_by = label
-            .map(|label| Handle { app: self.app.id, key: self.app.cache.lock().key(&label, None) });
+        element.labelled_by = label.map(|label| self.app.handle_of(&label));
         if element.is(States::EDITABLE)
             && !element.is(States::DISABLED)
             && !self.can_be_edited(&node)?
@@ -156,6 +172,16 @@ impl Walk<'_> {
         let children =
             node.elements("AXChildren").into_iter().filter(|_| !is_leaf).map(pending).collect();
         Ok(Some(ReadNode { element, node, children }))
+    }
+
+    /// Whether this is a menu that has closed, but reports the frame that it had while it was open.
+    fn has_stale_frame(&self, node: &Node) -> bool {
+        let frame = node.frame().filter(|frame| node.role() == "AXMenu" && !frame.is_empty());
+        frame.is_some_and(|frame| {
+            let surfaces = (self.app.surfaces)();
+            surfaces
+                .is_some_and(|all| !all.iter().any(|surface| layers::shows_menu(surface, frame)))
+        })
     }
 
     fn can_be_edited(&self, node: &Node) -> AxResult<bool> {

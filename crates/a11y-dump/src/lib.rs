@@ -13,14 +13,18 @@ pub use file::{parse, read};
 pub fn replay(dump: Dump) -> Result<Backends> {
     let DumpedApp { name, pid, toolkit } = dump.app;
     let app = App { id: AppId(1), name, aliases: Vec::new(), pid, toolkit, shell: None };
-    let accessibility = replay_tree(dump.tree.api, dump.tree.data, app, &dump.windows)?;
-    Ok(desktop::backends(accessibility, dump.windows))
+    let windows = match dump.tree.api {
+        Api::Ax => a11y_ax::recorded_windows(&dump.tree.data, &app)?,
+        Api::Atspi | Api::Uia => dump.windows,
+    };
+    let accessibility = replay_tree(dump.tree.api, dump.tree.data, app, &windows)?;
+    Ok(desktop::backends(accessibility, windows))
 }
 
 fn replay_tree(
     api: Api,
-    _data: serde_json::Value,
-    _app: App,
+    data: serde_json::Value,
+    app: App,
     _windows: &[NativeWindow],
 ) -> Result<Box<dyn Accessibility>> {
     let unsupported = || Err(Error::new(Code::Unsupported, "this kind of dump cannot be replayed"));
@@ -29,6 +33,6 @@ fn replay_tree(
 
         Api::Uia => unsupported(),
 
-        Api::Ax => unsupported(),
+        Api::Ax => a11y_ax::replay(data, app),
     }
 }

@@ -2,17 +2,20 @@
 
 use std::ffi::c_void;
 use std::hash::{Hash, Hasher};
-use std::ops::Range;
 use std::ptr::{NonNull, null};
 
 use core_foundation_sys::array::*;
+use core_foundation_sys::attributed_string::{
+    CFAttributedStringGetString, CFAttributedStringGetTypeID,
+};
 use core_foundation_sys::base::*;
 use core_foundation_sys::number::*;
 use core_foundation_sys::string::*;
 use core_foundation_sys::url::{CFURLGetString, CFURLGetTypeID};
 
-use super::element::AxElement;
 use super::sys::*;
+use crate::element::AxElement;
+use crate::value::Value;
 
 /// The nesting limit for lists. An app's list may contain lists, but deeper nesting is never
 /// useful.
@@ -82,30 +85,6 @@ impl Hash for Cf {
     }
 }
 
-/// An attribute's value. An app may return any type for any attribute.
-#[derive(Clone, Default, PartialEq)]
-pub(crate) enum Value {
-    #[default]
-    None,
-    Flag(bool),
-    Number(f64),
-    Text(String),
-    Element(AxElement),
-    List(Vec<Value>),
-    Point([f64; 2]),
-    Size([f64; 2]),
-    /// In UTF-16 units.
-    Range(Range<usize>),
-    /// The error code for one attribute of a batch.
-    Failed(i32),
-}
-
-impl From<&str> for Value {
-    fn from(text: &str) -> Self {
-        Self::Text(text.to_owned())
-    }
-}
-
 impl Value {
     /// Returns `None` if the value cannot be sent, or if allocation fails.
     pub(super) fn to_cf(&self) -> Option<Cf> {
@@ -129,7 +108,7 @@ impl Value {
                         units.len() as CFIndex,
                     ))
                 }
-                Self::Element(element) => Some(element.0.clone()),
+                Self::Element(element) => element.live().ok().cloned(),
                 Self::List(items) => {
                     let items = items.iter().map(Self::to_cf).collect::<Option<Vec<_>>>()?;
                     let pointers: Vec<CFTypeRef> =
@@ -151,7 +130,7 @@ impl Value {
                     let range = CFRange::init(range.start as CFIndex, range.len() as CFIndex);
                     Cf::adopt(AXValueCreate(kAXValueTypeCFRange, (&raw const range).cast()))
                 }
-                Self::None | Self::Failed(_) => None,
+                Self::None | Self::Failed(_) | Self::Other => None,
             }
         }
     }
@@ -176,7 +155,7 @@ impl Value {
                     );
                     Self::Text(String::from_utf16_lossy(&units))
                 }
-                kind if kind == AXUIElementGetTypeID() => Self::Element(AxElement(object)),
+                kind if kind == AXUIElementGetTypeID() => Self::Element(AxElement::new(object)),
                 kind if kind == CFBooleanGetTypeID() => {
                     Self::Flag(CFBooleanGetValue(object.as_ptr()))
                 }
@@ -201,10 +180,15 @@ impl Value {
                 kind if kind == CFURLGetTypeID() => {
                     Self::from_cf_at_depth(Cf::retain(CFURLGetString(object.as_ptr())), depth + 1)
                 }
+                kind if kind == CFAttributedStringGetTypeID() => {
+                    let text = CFAttributedStringGetString(object.as_ptr());
+                    Self::from_cf_at_depth(Cf::retain(text), depth + 1)
+                }
                 kind if kind == AXValueGetTypeID() => {
                     Self::from_ax_value(&object).unwrap_or_default()
                 }
-                _ => Self::None,
+                kind if kind == CFNullGetTypeID() => Self::None,
+                _ => Self::Other,
             }
         }
     }

@@ -1,15 +1,20 @@
 //! An `AXUIElement`. Each method that takes a deadline makes one round trip to the app.
 
+use std::any::Any;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::ptr::null;
 use std::time::Duration;
 
-use a11y_core::{Code, Deadline, Error};
+use a11y_core::Deadline;
 use core_foundation_sys::base::{CFIndex, CFTypeRef};
 use core_foundation_sys::dictionary::*;
 
-use super::cf::{Cf, Value};
+use super::cf::Cf;
 use super::sys::*;
+use super::window_id::window_id_function;
+use crate::element::{AxElement, AxError, AxResult, Source};
+use crate::value::Value;
 
 /// A call cannot be interrupted, so this is also the longest that a cancellation can take.
 const MAX_CALL_TIMEOUT: Duration = Duration::from_secs(3);
@@ -23,22 +28,6 @@ const NOT_IMPLEMENTED: i32 = -25208;
 const API_DISABLED: i32 = -25211;
 const NO_VALUE: i32 = -25212;
 const PARAMETER_UNSUPPORTED: i32 = -25213;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum AxError {
-    /// The deadline had passed, so nothing was sent.
-    DeadlineExpired,
-    InvalidElement,
-    /// The app is busy, is frozen or has exited. It may still receive the message.
-    NoResponse,
-    PermissionDenied,
-    /// The element has no such attribute, or does not accept such a value.
-    Unsupported,
-    ActionUnsupported,
-    Failed,
-}
-
-pub(crate) type AxResult<T> = Result<T, AxError>;
 
 impl AxError {
     fn check(code: i32) -> AxResult<()> {
@@ -55,23 +44,6 @@ impl AxError {
             | PARAMETER_UNSUPPORTED => Self::Unsupported,
             _ => Self::Failed,
         })
-    }
-}
-
-impl From<AxError> for Error {
-    fn from(error: AxError) -> Self {
-        match error {
-            AxError::DeadlineExpired => Self::interrupted(a11y_core::Interruption::Cancelled)
-                .with_suffix(", or ran out of time"),
-            AxError::InvalidElement => Self::new(Code::Stale, "the element has gone"),
-            AxError::NoResponse => Self::new(Code::NotResponding, "the app does not answer"),
-            AxError::PermissionDenied => {
-                Self::new(Code::PermissionDenied, "the Accessibility permission is missing")
-            }
-            AxError::Unsupported | AxError::ActionUnsupported | AxError::Failed => {
-                Self::new(Code::Unsupported, "the app refused")
-            }
-        }
     }
 }
 
@@ -109,14 +81,11 @@ pub(crate) fn request_trust() {
     }
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct AxElement(pub(super) Cf);
-
 impl AxElement {
     pub(crate) fn application(pid: u32) -> AxResult<Self> {
         // SAFETY: any pid is valid, and we own the result.
         unsafe { Cf::adopt(AXUIElementCreateApplication(pid.cast_signed())) }
-            .map(Self)
+            .map(Self::new)
             .ok_or(AxError::Failed)
     }
 
@@ -124,16 +93,71 @@ impl AxElement {
     /// calls.
     pub(crate) fn system() -> AxResult<Self> {
         // SAFETY: we own the result.
-        unsafe { Cf::adopt(AXUIElementCreateSystemWide()) }.map(Self).ok_or(AxError::Failed)
+        unsafe { Cf::adopt(AXUIElementCreateSystemWide()) }.map(Self::new).ok_or(AxError::Failed)
+    }
+
+    /// The object behind an element of a running app.
+    pub(super) fn live(&self) -> AxResult<&Cf> {
+        (&**self as &dyn Any).downcast_ref().ok_or(AxError::NotRecorded)
     }
 
     pub(crate) fn pid(&self) -> Option<u32> {
         let mut pid = 0;
         // SAFETY: the element is live, and `pid` outlives the call.
-        (unsafe { AXUIElementGetPid(self.0.as_ptr(), &mut pid) } == 0)
+        (unsafe { AXUIElementGetPid(self.live().ok()?.as_ptr(), &mut pid) } == 0)
             .then_some(pid.cast_unsigned())
     }
 
+    /// The names of the attributes that the element says it has.
+    pub(crate) fn attribute_names(&self, deadline: &Deadline) -> AxResult<Vec<String>> {
+        // SAFETY: a `Copy` function returns an owned reference.
+        let names = unsafe {
+            self.live()?
+                .copy(deadline, |element, out| AXUIElementCopyAttributeNames(element, out.cast()))
+        };
+        Ok(names?.texts())
+    }
+
+    /// Reads one attribute. This is the only read that the system-wide element is known to support.
+    pub(crate) fn attribute(&self, name: &str, deadline: &Deadline) -> AxResult<Value> {
+        let name = to_cf(name)?;
+        // SAFETY: `name` is a string, and a `Copy` function returns an owned reference.
+        unsafe {
+            self.live()?.copy(deadline, |element, out| {
+                AXUIElementCopyAttributeValue(element, name.as_ptr(), out)
+            })
+        }
+    }
+
+    pub(crate) fn set(&self, name: &str, value: Value, deadline: &Deadline) -> AxResult<()> {
+        let (name, value) = (to_cf(name)?, to_cf(value)?);
+        // SAFETY: both objects are live during the call, which takes ownership of neither.
+        self.live()?.round_trip(deadline, |element| unsafe {
+            AXUIElementSetAttributeValue(element, name.as_ptr(), value.as_ptr())
+        })
+    }
+
+    pub(crate) fn perform(&self, action: &str, deadline: &Deadline) -> AxResult<()> {
+        let action = to_cf(action)?;
+        // SAFETY: `action` is a string.
+        self.live()?.round_trip(deadline, |element| unsafe {
+            AXUIElementPerformAction(element, action.as_ptr())
+        })
+    }
+
+    /// Finds the element at a point. `self` must be an application or the system-wide element.
+    pub(crate) fn hit_test(&self, x: i32, y: i32, deadline: &Deadline) -> AxResult<Option<Self>> {
+        // SAFETY: a `Copy` function returns an owned reference.
+        let hit = unsafe {
+            self.live()?.copy(deadline, |element, out| {
+                AXUIElementCopyElementAtPosition(element, x as f32, y as f32, out.cast())
+            })
+        };
+        Ok(hit?.element())
+    }
+}
+
+impl Cf {
     pub(super) fn round_trip(
         &self,
         deadline: &Deadline,
@@ -143,8 +167,8 @@ impl AxElement {
         // A timeout of zero would select the system's default.
         let timeout = deadline.remaining().clamp(Duration::from_millis(1), MAX_CALL_TIMEOUT);
         // SAFETY: the element is live.
-        unsafe { AXUIElementSetMessagingTimeout(self.0.as_ptr(), timeout.as_secs_f32()) };
-        AxError::check(call(self.0.as_ptr()))
+        unsafe { AXUIElementSetMessagingTimeout(self.as_ptr(), timeout.as_secs_f32()) };
+        AxError::check(call(self.as_ptr()))
     }
 
     /// # Safety
@@ -159,20 +183,11 @@ impl AxElement {
         // SAFETY: the caller guarantees this. `out` is set only on success.
         ignore_missing(result.map(|()| Value::from_cf(unsafe { Cf::adopt(out) })))
     }
+}
 
-    /// Reads one attribute. This is the only read that the system-wide element is known to support.
-    pub(crate) fn attribute(&self, name: &str, deadline: &Deadline) -> AxResult<Value> {
-        let name = to_cf(name)?;
-        // SAFETY: `name` is a string, and a `Copy` function returns an owned reference.
-        unsafe {
-            self.copy(deadline, |element, out| {
-                AXUIElementCopyAttributeValue(element, name.as_ptr(), out)
-            })
-        }
-    }
-
-    /// Reads several attributes, and returns one value for each name.
-    pub(crate) fn attributes(&self, names: &[&str], deadline: &Deadline) -> AxResult<Vec<Value>> {
+/// Only an object that is an `AXUIElement` is made into an [`AxElement`].
+impl Source for Cf {
+    fn attributes(&self, names: &[&str], deadline: &Deadline) -> AxResult<Vec<Value>> {
         let list = to_cf(Value::List(names.iter().map(|&name| name.into()).collect()))?;
         // SAFETY: `list` is an array of strings, and a `Copy` function returns an owned reference.
         let read = unsafe {
@@ -189,7 +204,7 @@ impl AxElement {
         Ok(values)
     }
 
-    pub(crate) fn count(&self, name: &str, deadline: &Deadline) -> AxResult<usize> {
+    fn count(&self, name: &str, deadline: &Deadline) -> AxResult<usize> {
         let name = to_cf(name)?;
         let mut count = 0;
         // SAFETY: `name` is a string, and `count` outlives the call.
@@ -199,13 +214,7 @@ impl AxElement {
         Ok(usize::try_from(count).unwrap_or(0))
     }
 
-    /// Reads part of a list attribute.
-    pub(crate) fn slice(
-        &self,
-        name: &str,
-        part: Range<usize>,
-        deadline: &Deadline,
-    ) -> AxResult<Value> {
+    fn slice(&self, name: &str, part: Range<usize>, deadline: &Deadline) -> AxResult<Value> {
         let name = to_cf(name)?;
         let (start, max_count) = (part.start as CFIndex, part.len() as CFIndex);
         // SAFETY: `name` is a string, and a `Copy` function returns an owned reference.
@@ -216,12 +225,7 @@ impl AxElement {
         }
     }
 
-    pub(crate) fn parameterized(
-        &self,
-        name: &str,
-        parameter: Value,
-        deadline: &Deadline,
-    ) -> AxResult<Value> {
+    fn parameterized(&self, name: &str, parameter: Value, deadline: &Deadline) -> AxResult<Value> {
         let (name, parameter) = (to_cf(name)?, to_cf(parameter)?);
         // SAFETY: `name` is a string, and a `Copy` function returns an owned reference.
         unsafe {
@@ -236,7 +240,7 @@ impl AxElement {
         }
     }
 
-    pub(crate) fn is_settable(&self, name: &str, deadline: &Deadline) -> AxResult<bool> {
+    fn is_settable(&self, name: &str, deadline: &Deadline) -> AxResult<bool> {
         let name = to_cf(name)?;
         let mut settable = 0;
         // SAFETY: `name` is a string, and `settable` outlives the call.
@@ -246,44 +250,28 @@ impl AxElement {
         Ok(settable != 0)
     }
 
-    pub(crate) fn set(&self, name: &str, value: Value, deadline: &Deadline) -> AxResult<()> {
-        let (name, value) = (to_cf(name)?, to_cf(value)?);
-        // SAFETY: both objects are live during the call, which takes ownership of neither.
-        self.round_trip(deadline, |element| unsafe {
-            AXUIElementSetAttributeValue(element, name.as_ptr(), value.as_ptr())
-        })
-    }
-
-    pub(crate) fn actions(&self, deadline: &Deadline) -> AxResult<Vec<String>> {
+    fn actions(&self, deadline: &Deadline) -> AxResult<Vec<String>> {
         // SAFETY: a `Copy` function returns an owned reference.
-        let Value::List(names) = (unsafe {
+        let names = unsafe {
             self.copy(deadline, |element, out| AXUIElementCopyActionNames(element, out.cast()))
-        })?
-        else {
-            return Ok(Vec::new());
         };
-        Ok(names
-            .into_iter()
-            .filter_map(|name| if let Value::Text(name) = name { Some(name) } else { None })
-            .collect())
+        Ok(names?.texts())
     }
 
-    pub(crate) fn perform(&self, action: &str, deadline: &Deadline) -> AxResult<()> {
-        let action = to_cf(action)?;
-        // SAFETY: `action` is a string.
-        self.round_trip(deadline, |element| unsafe {
-            AXUIElementPerformAction(element, action.as_ptr())
-        })
+    fn window_id(&self, deadline: &Deadline) -> AxResult<Option<u32>> {
+        let Some(get_window) = window_id_function() else { return Ok(None) };
+        let mut id = 0;
+        // SAFETY: the element is live, and `id` outlives the call.
+        let call = |element| unsafe { get_window(element, &mut id) };
+        ignore_missing(self.round_trip(deadline, call))?;
+        Ok((id != 0).then_some(id))
     }
 
-    /// Finds the element at a point. `self` must be an application or the system-wide element.
-    pub(crate) fn hit_test(&self, x: i32, y: i32, deadline: &Deadline) -> AxResult<Option<Self>> {
-        // SAFETY: a `Copy` function returns an owned reference.
-        let hit = unsafe {
-            self.copy(deadline, |element, out| {
-                AXUIElementCopyElementAtPosition(element, x as f32, y as f32, out.cast())
-            })
-        };
-        Ok(hit?.element())
+    fn is_same(&self, other: &dyn Any) -> bool {
+        other.downcast_ref() == Some(self)
+    }
+
+    fn hash_into(&self, mut state: &mut dyn Hasher) {
+        self.hash(&mut state);
     }
 }

@@ -7,10 +7,11 @@ mod element;
 mod observer;
 #[cfg(not(target_os = "macos"))]
 mod sys;
+mod window_id;
 
 #[cfg(target_os = "macos")]
 use accessibility_sys as sys;
 
-pub(crate) use cf::Value;
-pub(crate) use element::{AxElement, AxError, AxResult, is_trusted, request_trust};
+pub(crate) use crate::element::AxElement;
+pub(crate) use element::{is_trusted, request_trust};
 pub(crate) use observer::Observer;

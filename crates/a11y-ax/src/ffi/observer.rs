@@ -10,9 +10,10 @@ use a11y_core::{Cancel, Code, Deadline, Error, Result};
 use core_foundation_sys::runloop::*;
 use core_foundation_sys::string::CFStringRef;
 
-use super::cf::{Cf, Value};
-use super::element::{AxElement, AxError};
+use super::cf::Cf;
 use super::sys::*;
+use crate::element::{AxElement, AxError};
+use crate::value::Value;
 
 /// Subscribing to these on the application delivers them for all of its elements.
 const NOTIFICATIONS: [&str; 17] = [
@@ -57,6 +58,7 @@ unsafe extern "C" fn on_notification(
 
 fn listen(pid: u32, sender: &SyncSender<()>, stop: &Cancel) -> Option<()> {
     let app = AxElement::application(pid).ok()?;
+    let app = app.live().ok()?;
     let mut created = null_mut();
     // SAFETY: `created` outlives the call, which leaves null or an owned reference in it.
     let observer = unsafe {

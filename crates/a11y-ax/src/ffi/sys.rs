@@ -30,6 +30,11 @@ unsafe extern "C" {
     pub(super) fn AXUIElementCreateSystemWide() -> AXUIElementRef;
     pub(super) fn AXUIElementGetPid(element: AXUIElementRef, pid: *mut i32) -> i32;
     pub(super) fn AXUIElementSetMessagingTimeout(element: AXUIElementRef, seconds: f32) -> i32;
+    pub(super) fn _AXUIElementGetWindow(element: AXUIElementRef, id: *mut u32) -> i32;
+    pub(super) fn AXUIElementCopyAttributeNames(
+        element: AXUIElementRef,
+        names: *mut CFArrayRef,
+    ) -> i32;
     pub(super) fn AXUIElementCopyAttributeValue(
         element: AXUIElementRef,
         name: CFStringRef,

@@ -71,6 +71,24 @@ pub(crate) fn field(role: &str, name: &str, value: &str) -> Item {
     shown_text(role, name, value).takes(&["AXValue", "AXSelectedText"])
 }
 
+/// A field that logs its text when a typed edit ends. Tab ends that, and then selects all of the text
+/// if there is no other field to go to.
+pub(crate) fn bound_field(name: &'static str, value: &str) -> Item {
+    field("AXTextField", name, value).with("isBound", true).on(
+        move |world, id, cause| match cause {
+            "key" => world.set(id, "wasTypedInto", true),
+            "Tab" => {
+                if world.is(id, "wasTypedInto") {
+                    world.note(format!("{name} {:?}", world.text(id, "AXValue")));
+                }
+                world.set(id, "wasTypedInto", false);
+                world.tab_from(id);
+            }
+            _ => {}
+        },
+    )
+}
+
 pub(crate) fn close_menus(world: &mut World) {
     for pane in world.panes.clone().into_iter().filter(|pane| pane.layer == 101) {
         world.set(pane.item, "AXSize", Data::Size([0.0; 2]));
@@ -140,8 +158,10 @@ pub(crate) fn contact_form() -> App {
     let name = field("AXTextField", "", "old")
         .with("AXTitleUIElement", Data::Element(caption))
         .with("AXIdentifier", "name");
-    app.add(name.on(|world, id, cause| {
-        _ = (cause == "edit").then(|| world.note(format!("name \"{}\"", world.text(id, "AXValue"))))
+    app.add(name.with("isBound", true).on(|world, id, cause| match cause {
+        "edit" => world.note(format!("name \"{}\"", world.text(id, "AXValue"))),
+        "Tab" => world.tab_from(id),
+        _ => {}
     }));
     app.add(shown_text("AXTextField", "Serial", "S-1").with("AXIdentifier", "_NS:9"));
     app.add(field("AXTextField", "Password", "secret").with("AXSubrole", "AXSecureTextField"));

@@ -14,6 +14,7 @@ use crate::{Harness, Turn, at, has, logged, text, within};
 fn a_form_is_filled_in_without_coming_forward() {
     let (harness, _app) = (Harness::new(), contact_form());
     has(&harness.set("'Full name'", "Zoë 😀"), &["verified: textbox \"Full name\" = \"Zoë 😀\""]);
+    assert_eq!(std::mem::take(&mut world().log).pop().unwrap(), "name \"Zoë 😀\"");
     has(&harness.set("checkbox", "true"), &["verified: "]);
     has(&harness.set("slider", "30"), &["verified: "]);
     has(&harness.click("tab 'Advanced'"), &["verified: ", "Advanced settings"]);
@@ -31,7 +32,7 @@ fn a_form_is_filled_in_without_coming_forward() {
         &["changed: ", "+ dialog \"Replace contact?\" modal", "+   button \"Cancel\""],
     );
     has(&harness.click("'Save'"), &["error blocked: "]);
-    logged(&["name \"Zoë 😀\"", "subscribe true", "volume 30", "tab \"Advanced\""]);
+    logged(&["subscribe true", "volume 30", "tab \"Advanced\""]);
     let world = world();
     assert!(world.front == 100 && world.pointer.is_none() && world.is_kept_awake);
 }

@@ -7,9 +7,11 @@ mod apple_menu;
 mod apps;
 mod controls;
 mod denials;
+mod dumps;
 mod input;
 mod menus;
 mod reading;
+mod real;
 mod stand_in;
 mod system;
 

@@ -14,10 +14,11 @@ pub(super) type Ref = usize;
 #[derive(Clone)]
 pub(super) enum Object {
     Plain(Data),
-    /// This and the next two variants hold a reference to each of their parts.
+    /// This and the next three variants hold a reference to each of their parts.
     Array(Vec<Ref>),
     Dictionary([Ref; 2]),
     Url(Ref),
+    Attributed(Ref),
     Observer(u32),
 }
 
@@ -73,6 +74,7 @@ pub(super) fn create(data: Data) -> Ref {
         Data::Flag(flag) => 1 + usize::from(flag),
         Data::List(items) => new(Object::Array(items.into_iter().map(create).collect())),
         Data::Url(url) => new(Object::Url(create(Data::Text(url)))),
+        Data::Attributed(text) => new(Object::Attributed(create(Data::Text(text)))),
         plain => new(Object::Plain(plain)),
     }
 }
@@ -127,6 +129,8 @@ symbols! {
     fn CFURLGetTypeID() -> usize { 5 }
     fn AXUIElementGetTypeID() -> usize { 6 }
     fn AXValueGetTypeID() -> usize { 7 }
+    fn CFAttributedStringGetTypeID() -> usize { 9 }
+    fn CFNullGetTypeID() -> usize { 10 }
     fn CFGetTypeID(reference: Ref) -> usize {
         match object(reference) {
             Object::Plain(Data::Text(_)) => 1,
@@ -135,6 +139,8 @@ symbols! {
             Object::Array(_) => 4,
             Object::Url(_) => 5,
             Object::Plain(Data::Element(_) | Data::App(_) | Data::System) => 6,
+            Object::Attributed(_) => 9,
+            Object::Plain(Data::Date) => 11,
             Object::Plain(_) => 7,
             Object::Dictionary(_) | Object::Observer(_) => 8,
         }
@@ -151,7 +157,7 @@ symbols! {
             match slot.object {
                 Object::Array(parts) => parts.into_iter().for_each(|part| CFRelease(part)),
                 Object::Dictionary(parts) => parts.into_iter().for_each(|part| CFRelease(part)),
-                Object::Url(text) => CFRelease(text),
+                Object::Url(text) | Object::Attributed(text) => CFRelease(text),
                 Object::Plain(_) | Object::Observer(_) => {}
             }
         }
@@ -178,6 +184,7 @@ symbols! {
         part.iter().enumerate().for_each(|(index, &unit)| write_out(out.wrapping_add(index), unit));
     }
     fn CFURLGetString(url: Ref) -> Ref { if let Object::Url(text) = object(url) { text } else { panic!("that is no URL") } }
+    fn CFAttributedStringGetString(string: Ref) -> Ref { if let Object::Attributed(text) = object(string) { text } else { panic!("that has no attributes") } }
     fn CFArrayCreate(_allocator: Ref, items: *const Ref, count: isize, _callbacks: *const c_void) -> Ref {
         new(Object::Array(read_items(items, count).into_iter().map(|item| CFRetain(item)).collect()))
     }

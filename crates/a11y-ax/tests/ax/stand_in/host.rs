@@ -76,14 +76,18 @@ impl Host for StandIn {
             pid: pane.pid,
             owner: world.apps[&pane.pid].process.name.clone(),
             layer: pane.layer,
-            bounds: world.frame(pane.item),
+            bounds: if world.is(pane.item, "isOffStage") {
+                Rect::new(10, 400, 83, 103)
+            } else {
+                world.frame(pane.item)
+            },
             title: if world.denied.contains(&"Screen Recording") {
                 ""
             } else {
                 world.text(pane.item, "AXTitle")
             }
             .into(),
-            is_shown: !world.is(pane.item, "AXMinimized"),
+            is_shown: !world.is(pane.item, "AXMinimized") && !world.is(pane.item, "isOnOtherSpace"),
         };
         Ok(world.panes.iter().map(surface).collect())
     }

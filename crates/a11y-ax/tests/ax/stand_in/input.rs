@@ -9,6 +9,8 @@ use super::world::{Data, Id, World};
 const QWERTY: &str = "asdfhgzxcv§bqweryt";
 const AZERTY: &str = "qsdfhgwxcv@bazeryt";
 const MODIFIERS: [u16; 4] = [0x37, 0x38, 0x3a, 0x3b];
+const TAB: u16 = 0x30;
+const BACKSPACE: u16 = 0x33;
 
 impl World {
     pub(super) fn layout(&self) -> Vec<KeyMapping> {
@@ -28,6 +30,8 @@ impl World {
         self.front = pid;
         if let Some(window) = self.apps[&pid].key_window {
             self.raise(window);
+            self.set(window, "isOnOtherSpace", false);
+            self.set(window, "isOffStage", false);
         }
     }
 
@@ -52,6 +56,16 @@ impl World {
             self.select_all(id);
         }
         self.version += 1;
+    }
+
+    /// Moves the focus to the window's next field, which may be the same one, and selects its text.
+    pub(crate) fn tab_from(&mut self, field: Id) {
+        let window = self.key_recipient(self.items[field].pid).unwrap();
+        let mut fields = self.subtree(window);
+        fields.retain(|&id| self.role(id) == "AXTextField");
+        let next = *fields.iter().find(|&&id| id > field).unwrap_or(&fields[0]);
+        self.give_focus(next);
+        self.select_all(next);
     }
 
     fn select_all(&mut self, id: Id) {
@@ -100,7 +114,13 @@ impl World {
                 window,
                 &format!("Cmd+{}{letter}", if held & flags::SHIFT != 0 { "Shift+" } else { "" }),
             ),
-            (_, _, Some(field)) if text.is_some() => self.insert(field, &String::from_iter(text)),
+            (_, _, Some(field)) if text.is_some() || code == BACKSPACE => {
+                self.insert(field, &String::from_iter(text));
+                self.run_handler(field, "key");
+            }
+            (_, _, Some(field)) if code == TAB && self.is(field, "isBound") => {
+                self.run_handler(field, "Tab")
+            }
             _ if code == 0x24 => self.run_handler(window, "Enter"),
             _ => self.note(format!("key {code:#x}")),
         }
@@ -140,6 +160,9 @@ impl World {
                     "{} {count} on {name}",
                     if is_down { "press" } else { "release" }
                 ));
+                let hit =
+                    self.hit_test(at, None).filter(|&id| !is_down && self.is(id, "takesClicks"));
+                hit.into_iter().for_each(|id| self.run_handler(id, "click"));
             }
             Event::Wheel { up, left, .. } => self.note(format!("wheel {up},{left}")),
         }

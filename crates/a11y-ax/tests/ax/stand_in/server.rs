@@ -26,6 +26,28 @@ impl World {
         self.items[id].children.iter().copied().filter(|&child| self.role(child) == role).collect()
     }
 
+    /// The key window, unless that is one that cannot be the main window.
+    fn main_window(&self, pid: u32) -> Option<Id> {
+        let shown = self.panes.iter().map(|pane| pane.item);
+        let mut windows = self.apps[&pid].key_window.into_iter().chain(shown);
+        windows.find(|&id| {
+            self.items[id].pid == pid && self.role(id) == "AXWindow" && !self.is(id, "cannotBeMain")
+        })
+    }
+
+    /// Reads an attribute, with the effects that a read has.
+    fn ask(&mut self, id: Id, name: &str) -> Result<Data, i32> {
+        if name == "AXFocusedUIElement" {
+            match self.app_of(id).pending_focus.take() {
+                Some((field, 0)) => self.give_focus(field),
+                pending => {
+                    self.app_of(id).pending_focus = pending.map(|(field, reads)| (field, reads - 1))
+                }
+            }
+        }
+        self.attribute(id, name)
+    }
+
     fn attribute(&self, id: Id, name: &str) -> Result<Data, i32> {
         let item = &self.items[id];
         let element = |id: Option<Id>| id.map(Data::Element).ok_or(NO_VALUE);
@@ -42,19 +64,20 @@ impl World {
                 let shown = self.panes.iter().map(|pane| pane.item);
                 Ok(shown
                     .filter(|&window| {
-                        self.items[window].parent == Some(id) && self.role(window) != "AXMenu"
+                        self.items[window].parent == Some(id)
+                            && self.role(window) != "AXMenu"
+                            && !self.is(window, "isOnOtherSpace")
                     })
                     .collect::<Vec<_>>()
                     .into())
             }
             ("AXApplication", "AXFrontmost") => Ok((self.front == item.pid).into()),
-            ("AXApplication", "AXFocusedWindow" | "AXMainWindow") => {
-                element(self.apps[&item.pid].key_window)
-            }
+            ("AXApplication", "AXFocusedWindow") => element(self.apps[&item.pid].key_window),
+            ("AXApplication", "AXMainWindow") => element(self.main_window(item.pid)),
             ("AXApplication", "AXFocusedUIElement") => element(self.focused(item.pid)),
             ("AXApplication", "AXMenuBar") => element(bar(false)),
             ("AXApplication", "AXExtrasMenuBar") => element(bar(true)),
-            ("AXWindow", "AXMain") => Ok((self.apps[&item.pid].key_window == Some(id)).into()),
+            ("AXWindow", "AXMain") => Ok((self.main_window(item.pid) == Some(id)).into()),
             ("AXTable" | "AXOutline", "AXRows") => Ok(self.with_role(id, "AXRow").into()),
             ("AXTable" | "AXOutline", "AXColumns") => Ok(self.with_role(id, "AXColumn").into()),
             ("AXTextField" | "AXTextArea", "AXNumberOfCharacters") => {
@@ -74,6 +97,17 @@ impl World {
         match (name, value) {
             ("AXFrontmost", _) => self.activate(self.items[id].pid),
             ("AXMain", _) => self.app_of(id).key_window = Some(id),
+            ("AXFocused", _) if self.is(id, "isInRenderer") => {
+                self.app_of(id).pending_focus = Some((id, 3))
+            }
+            ("AXValue", value) if self.is(id, "isInRenderer") => {
+                self.set(
+                    id,
+                    "sentValue",
+                    if let Data::Text(_) = value { value } else { "".into() },
+                );
+                self.run_handler(id, name);
+            }
             ("AXFocused", _) => self.give_focus(id),
             ("AXSelectedText", Data::Text(text)) => self.insert(id, &text),
             ("AXSelectedRows", Data::List(rows)) => {
@@ -118,9 +152,8 @@ fn round_trip<T: Send + 'static>(
     element: Ref,
     handle: impl Fn(&mut World, Id) -> Result<T, i32> + Send + 'static,
 ) -> Result<T, i32> {
-    let until = Deadline::after(Duration::from_secs_f32(
-        timeout_of(element, None).unwrap_or(DEFAULT_TIMEOUT),
-    ));
+    let timeout = Duration::from_secs_f32(timeout_of(element, None).unwrap_or(DEFAULT_TIMEOUT));
+    let until = Deadline::after(timeout);
     let mut state = world();
     state.trips += 1;
     state.threads.insert(std::thread::current().id());
@@ -131,6 +164,11 @@ fn round_trip<T: Send + 'static>(
         _ => return Err(ILLEGAL_ARGUMENT),
     };
     let pid = state.items[id].pid;
+    let app = state.apps.get_mut(&pid).ok_or(CANNOT_COMPLETE)?;
+    if timeout < app.waking_time {
+        return Err(CANNOT_COMPLETE);
+    }
+    app.waking_time = Duration::ZERO;
     while state.apps.get(&pid).ok_or(CANNOT_COMPLETE)?.is_frozen {
         if until.is_expired() {
             state.app_of(id).queue.push(Box::new(move |world| _ = handle(world, id)));
@@ -181,6 +219,15 @@ symbols! {
         timeout_of(element, Some(if seconds > 0.0 { seconds } else { DEFAULT_TIMEOUT }));
         0
     }
+    fn _AXUIElementGetWindow(element: Ref, out: *mut u32) -> i32 {
+        code(round_trip(element, |_, id| Ok(1000 + id as u32)).map(|id| write_out(out, id)))
+    }
+    fn AXUIElementCopyAttributeNames(element: Ref, out: *mut Ref) -> i32 {
+        write_result(out, round_trip(element, |world, id| {
+            let own = world.items[id].attributes.keys().map(String::as_str).filter(|name| name.starts_with("AX"));
+            Ok(Data::List(own.chain(world.items[id].settable.iter().copied()).chain(["AXParent"]).map(Data::from).collect()))
+        }))
+    }
     fn AXUIElementCopyAttributeValue(element: Ref, name: Ref, out: *mut Ref) -> i32 {
         let is_supported = data(element) == Data::System && text(name) == "AXFocusedApplication";
         write_result(out, if is_supported { Ok(Data::App(world().front)) } else { Err(ATTRIBUTE_UNSUPPORTED) })
@@ -188,7 +235,7 @@ symbols! {
     fn AXUIElementCopyMultipleAttributeValues(element: Ref, names: Ref, options: u32, out: *mut Ref) -> i32 {
         let (Data::List(names), 0) = (data(names), options) else { return ILLEGAL_ARGUMENT };
         write_result(out, round_trip(element, move |world, id| {
-            let of = |name: &Data| if let Data::Text(name) = name { world.attribute(id, name) } else { Err(ILLEGAL_ARGUMENT) };
+            let mut of = |name: &Data| if let Data::Text(name) = name { world.ask(id, name) } else { Err(ILLEGAL_ARGUMENT) };
             Ok(Data::List(names.iter().map(|name| of(name).unwrap_or_else(Data::Error)).collect()))
         }))
     }

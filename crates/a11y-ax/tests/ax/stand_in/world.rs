@@ -20,6 +20,9 @@ pub(crate) enum Data {
     Number(f64),
     Text(String),
     Url(String),
+    Attributed(String),
+    /// A type that the back end does not decode.
+    Date,
     Element(Id),
     App(u32),
     System,
@@ -96,6 +99,10 @@ pub(crate) struct App {
     pub(crate) process: Process,
     pub(crate) key_window: Option<Id>,
     pub(crate) is_frozen: bool,
+    /// How long it takes to wake from a nap. A message with a shorter timeout is not answered.
+    pub(crate) waking_time: Duration,
+    /// An element that was asked to take the focus, and how often the focus is read until it has it.
+    pub(super) pending_focus: Option<(Id, usize)>,
     /// The messages that were sent while the app was frozen.
     pub(super) queue: Vec<Message>,
 }
@@ -156,7 +163,15 @@ impl World {
         let process = Process { name: name.into(), bundle: bundle.into(), is_regular: true };
         self.apps.insert(
             pid,
-            App { root, process, key_window: None, is_frozen: false, queue: Vec::new() },
+            App {
+                root,
+                process,
+                key_window: None,
+                is_frozen: false,
+                waking_time: Duration::ZERO,
+                pending_focus: None,
+                queue: Vec::new(),
+            },
         );
         root
     }
