@@ -11,14 +11,14 @@
 //! 6. `action`: acting, as the specification describes it.
 //! 7. `toolkit`: the implementations of `Quirks`, and the choice of one for an app.
 //! 8. `shell`: the tray and the lock screen, which are not part of AT-SPI.
-//! 9. `source`, and then this file: dispatch of each request to an app or to the tray.
+//! 9. `dump`: records a read's calls and replies, and replays them on any system.
+//! 10. `source`, and then this file: dispatch of each request to an app or to the tray.
 //!
 //! The layers below `toolkit` never ask which toolkit an app uses. They call a hook of `Quirks`
 //! wherever toolkits differ.
 
-#![cfg(target_os = "linux")]
-
 mod action;
+mod dump;
 mod model;
 mod protocol;
 mod read;
@@ -32,12 +32,15 @@ use std::ops::Range;
 
 use a11y_core::backend::{
     Accessibility, Action, App, Check, Delivery, Details, FetchOptions, FileDialogConventions,
-    Probe, TextRange, Watch,
+    Probe, RawTree, TextFilter, TextRange, Watch,
 };
-use a11y_core::keys::{Chord, Key, Modifier};
-use a11y_core::{AppId, Branch, Deadline, Element, Fields, Handle, InWindow, Point, Result};
+use a11y_core::{
+    AppId, Branch, Code, Deadline, Element, Error, Fields, Handle, InWindow, Point, Result,
+};
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::dump::record::record;
+pub use crate::dump::replay::replay;
 use crate::read::fields;
 use crate::read::text;
 use crate::session::context::Session;
@@ -46,6 +49,7 @@ use crate::session::registry::Registry;
 pub use crate::shell::lock_screen::LockScreen;
 use crate::shell::tray;
 use crate::source::{Source, Tray};
+use crate::toolkit::file_dialogs;
 use crate::toolkit::helper_processes;
 use crate::toolkit::select::{has_no_app_name, quirks_for};
 use crate::transport::bus;
@@ -77,7 +81,7 @@ impl Atspi {
     ) -> Result<T> {
         let state = lock(&self.registry, deadline)?.app_state(app)?;
         let mut state = lock(&state, deadline)?;
-        work(&mut Session::open(&mut state, quirks_for, deadline)?)
+        work(&mut Session::open(&mut state, quirks_for, None, deadline)?)
     }
 
     /// Runs `work` on the tray or on an AT-SPI app, whichever `app` identifies.
@@ -96,14 +100,7 @@ impl Atspi {
 
 impl Accessibility for Atspi {
     fn file_dialogs(&self) -> FileDialogConventions {
-        FileDialogConventions {
-            // GTK's Open dialog has no field for the name until it is asked for.
-            show_name_field: Some(Chord { modifiers: vec![Modifier::Ctrl], key: Key::Char('l') }),
-            name_label: Some("File name:"),
-            search_label: Some("Search"),
-            // Browsers and sandboxed apps have a desktop portal show their dialogs.
-            hosts: &["xdg-desktop-portal", "org.freedesktop.impl.portal."],
-        }
+        file_dialogs::conventions()
     }
 
     fn apps(&self, deadline: &Deadline) -> Result<Vec<App>> {
@@ -212,6 +209,20 @@ impl Accessibility for Atspi {
     fn watch(&self, app: AppId, deadline: &Deadline) -> Result<Box<dyn Watch>> {
         let peer = lock(&self.registry, deadline)?.register_for_events(app, deadline)?;
         Ok(Box::new(Listener::start(&peer, deadline)?))
+    }
+
+    fn dump(
+        &self,
+        windows: &[&Element],
+        filter: &TextFilter,
+        deadline: &Deadline,
+    ) -> Result<RawTree> {
+        match windows.first().map(|first| first.handle.app) {
+            None | Some(tray::ID) => {
+                Err(Error::new(Code::Unsupported, "only the windows of an app can be dumped"))
+            }
+            Some(app) => self.with_session(app, deadline, |live| record(live, windows, filter)),
+        }
     }
 
     fn diagnose(&self, deadline: &Deadline) -> Vec<Check> {

@@ -23,8 +23,6 @@ pub(crate) fn run(
     let saved_by = quote_if_needed(&dump.a11y_version);
     print_note(format!("a11y: a dump of {}, saved by a11y {saved_by}", versions.join(" ")));
     arguments.insert("window".into(), format!("pid:{}", dump.app.pid).into());
-    // Nothing in a dump will appear later.
-    arguments.insert("timeout_ms".into(), 0.into());
     let engine = Engine::new(a11y_dump::replay(dump)?);
     // The default settings give the same outline on every machine.
     let session = Session::new(Caller::new(CallerKind::Shell, Settings::default()));

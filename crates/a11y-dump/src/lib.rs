@@ -29,7 +29,7 @@ fn replay_tree(
 ) -> Result<Box<dyn Accessibility>> {
     let unsupported = || Err(Error::new(Code::Unsupported, "this kind of dump cannot be replayed"));
     match api {
-        Api::Atspi => unsupported(),
+        Api::Atspi => a11y_atspi::replay(data, app),
 
         Api::Uia => unsupported(),
 

@@ -12,6 +12,7 @@ mod current;
 mod daemon;
 mod desktop;
 mod diagnostics;
+mod dump;
 mod events;
 mod failures;
 mod flows;

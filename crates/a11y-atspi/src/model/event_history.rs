@@ -14,12 +14,14 @@ const MAX_FOCUSED: usize = 8;
 const MAX_EDITED: usize = 100;
 
 /// Shared between an app's session and its event listeners.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct EventHistory {
     /// The objects that recently reported being shown, being focused or changing their value.
     recent_sources: Vec<Key>,
     /// The objects that are known to be missing from their parent's children, with their roles.
-    unlisted: Vec<(Key, Native)>,
+    pub(crate) unlisted: Vec<(Key, Native)>,
+    /// The submenus that have reported opening, oldest first.
+    pub(crate) open_submenus: Vec<Key>,
     /// The last few objects to report that they took the focus. Some of these reports are false.
     pub(crate) focused: Vec<Key>,
     /// The last few objects to report that text was inserted in them.

@@ -1,11 +1,11 @@
 //! Builds AT-SPI calls and encodes them as D-Bus messages.
 
 use std::collections::hash_map::Entry;
-use std::os::fd::BorrowedFd;
 
 use foldhash::HashMap;
+use serde::Serialize;
 use zbus::Message;
-use zbus::zvariant::{Fd, Value};
+use zbus::zvariant::{Type, Value};
 
 use crate::protocol::constants::{ACCESSIBLE, PROPERTIES, ROOT, TABLE, TEXT, VALUE};
 use crate::protocol::key::Key;
@@ -81,6 +81,10 @@ impl Call {
         &self.key
     }
 
+    pub(crate) fn interface(&self) -> &'static str {
+        self.interface
+    }
+
     pub(crate) fn member(&self) -> &'static str {
         self.member
     }
@@ -126,9 +130,13 @@ impl Call {
 
     /// Encodes the call with file descriptors as extra arguments, which the ATK bridge ignores.
     /// Returns `None` for calls that only move a selection, since those open no dialog.
-    pub(crate) fn message_with_fds(&self, app: &str, fds: [BorrowedFd; 2]) -> Option<Message> {
+    pub(crate) fn message_with_fds(
+        &self,
+        app: &str,
+        fds: [impl Serialize + Type; 2],
+    ) -> Option<Message> {
         let builder = self.builder(app)?;
-        let [socket, pipe] = fds.map(Fd::from);
+        let [socket, pipe] = fds;
         match &self.arguments {
             Arguments::None => builder.build(&(socket, pipe)),
             Arguments::Index(index) => builder.build(&(index, socket, pipe)),

@@ -1,7 +1,7 @@
 //! The names and numbers that the AT-SPI specification defines.
 
 pub(crate) const ROOT: &str = "/org/a11y/atspi/accessible/root";
-pub(super) const NULL_PATH: &str = "/org/a11y/atspi/null";
+pub(crate) const NULL_PATH: &str = "/org/a11y/atspi/null";
 
 pub(crate) const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 pub(crate) const ACTION: &str = "org.a11y.atspi.Action";

@@ -21,7 +21,7 @@ pub(crate) fn clip_name(name: &str) -> String {
 }
 
 /// A bus name and a path, which is how a reply refers to an object.
-type Reference = (String, OwnedObjectPath);
+pub(crate) type Reference = (String, OwnedObjectPath);
 
 #[derive(Clone)]
 pub(crate) struct Reply {
@@ -39,6 +39,18 @@ impl Reply {
         Self { message: message(), app: app.clone() }
     }
 
+    /// An error that we give in the app's place. It has no message if `name` is not valid in D-Bus.
+    pub(crate) fn error_from_us(call: &Call, app: &Arc<str>, name: &str) -> Self {
+        let message = || Message::error(&call.message(app)?.header(), name).ok()?.build(&()).ok();
+        Self { message: message(), app: app.clone() }
+    }
+
+    /// The name of the error, if the call failed.
+    pub(crate) fn error_name(&self) -> Option<String> {
+        let error = self.message.as_ref().filter(|message| message.message_type() == Kind::Error);
+        error?.header().error_name().map(ToString::to_string)
+    }
+
     /// The message, unless the call failed or was not answered.
     pub(crate) fn success(&self) -> Option<&Message> {
         self.message.as_ref().filter(|message| message.message_type() == Kind::MethodReturn)
@@ -46,9 +58,8 @@ impl Reply {
 
     /// Whether the bus reports that the callee has disconnected.
     pub(crate) fn is_disconnected(&self) -> bool {
-        let error = self.message.as_ref().filter(|message| message.message_type() == Kind::Error);
-        let header = error.map(Message::header);
-        let name = header.as_ref().and_then(|header| header.error_name()?.rsplit('.').next());
+        let error = self.error_name();
+        let name = error.as_deref().and_then(|name| name.rsplit('.').next());
         matches!(name, Some("ServiceUnknown" | "NameHasNoOwner" | "NoReply"))
     }
 
@@ -78,7 +89,7 @@ impl Reply {
         usize::try_from(self.property::<i32>()?).ok()
     }
 
-    fn key_of(&self, (name, path): &Reference) -> Option<Key> {
+    pub(crate) fn key_of(&self, (name, path): &Reference) -> Option<Key> {
         key_of(&self.app, name, path)
     }
 

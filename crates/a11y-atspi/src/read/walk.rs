@@ -74,6 +74,9 @@ impl<'a, 's> Walk<'a, 's> {
         labels::from_labels(&mut self)?;
         self.session.quirks.refine(&mut self)?;
         grid::finish_rows(&mut self);
+        if let Some(tape) = &mut self.session.tape {
+            tape.review(&mut self.nodes)?;
+        }
         let mut nodes: Vec<_> = self.nodes.into_iter().map(Some).collect();
         Ok((0..roots).filter_map(|root| assemble(&mut nodes, root)).collect())
     }
@@ -170,7 +173,8 @@ impl<'a, 's> Walk<'a, 's> {
                 to_query.push(index);
             }
         }
-        if quirks.announces_children() && !to_query.is_empty() && !self.is_subscribed {
+        let gets_signals = quirks.announces_children() && self.session.tape.is_none();
+        if gets_signals && !to_query.is_empty() && !self.is_subscribed {
             self.session.query_one(add_accessible_rule("AddMatch", self.session.bus_name()))?;
             self.is_subscribed = true;
         }

@@ -1,7 +1,6 @@
 //! Commands: calls that change something. Each is sent once, and only to an app that is responding.
 
 use std::io;
-use std::os::fd::AsFd;
 use std::slice;
 use std::time::Duration;
 
@@ -23,6 +22,9 @@ const PING_DELAY: Duration = Duration::from_millis(100);
 impl Session<'_> {
     /// Sends a call that changes something. The call is never retried.
     pub(crate) fn command(&mut self, call: Call) -> Result<Delivery> {
+        if self.tape.is_some() {
+            return Err(Error::new(Code::Unsupported, "a dump can only be read"));
+        }
         let delivery = self.send_command(&call)?;
         self.command_accepted |= delivery == Delivery::Accepted;
         Ok(delivery)
@@ -121,12 +123,12 @@ impl Session<'_> {
             )?;
             let (handler_pipe, pipe_writer) = io::pipe()?;
             let Some(message) =
-                call.message_with_fds(app, [connection.wire.socket(), pipe_writer.as_fd()])
+                call.message_with_fds(app, connection.wire.socket.with_pipe(&pipe_writer))
             else {
                 *last = Some(connection);
                 return Ok(None);
             };
-            let serial = connection.wire.send_with_socket(&message, pipe_writer.as_fd())?;
+            let serial = connection.wire.send_with_pipe(&message, &pipe_writer)?;
             io::Result::Ok(Some((
                 CommandConnection { handler_pipe: Some(handler_pipe), ..connection },
                 serial,

@@ -22,6 +22,7 @@ use crate::protocol::flags::Interfaces;
 use crate::protocol::key::Key;
 use crate::protocol::reply::Reply;
 use crate::session::peer::Peer;
+use crate::session::tape::Tape;
 use crate::transport::command_connection::CommandConnection;
 use crate::transport::wire::Wire;
 
@@ -70,6 +71,8 @@ pub(crate) struct Session<'a> {
     pub(super) timeout: Duration,
     /// Whether the app has accepted a command during this request.
     pub(crate) command_accepted: bool,
+    /// What answers in the app's place, while a dump is recorded or replayed.
+    pub(crate) tape: Option<&'a mut dyn Tape>,
 }
 
 /// Receives the objects that hold the next part of a text, and returns whether to continue.

@@ -7,3 +7,4 @@ mod open;
 pub(crate) mod peer;
 mod query;
 pub(crate) mod registry;
+pub(crate) mod tape;

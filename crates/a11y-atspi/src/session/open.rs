@@ -11,6 +11,7 @@ use crate::protocol::key::Key;
 use crate::protocol::reply::Reply;
 use crate::session::context::{AppState, QuirksSelector, Session};
 use crate::session::query::{FIRST_REPLY_TIMEOUT, REPLY_TIMEOUT};
+use crate::session::tape::Tape;
 use crate::transport::wire::Wire;
 
 impl<'a> Session<'a> {
@@ -18,6 +19,7 @@ impl<'a> Session<'a> {
     pub(crate) fn open(
         app: &'a mut AppState,
         select_quirks: QuirksSelector,
+        tape: Option<&'a mut dyn Tape>,
         deadline: &'a Deadline,
     ) -> Result<Self> {
         let known = app.toolkit.is_some();
@@ -31,6 +33,7 @@ impl<'a> Session<'a> {
             deadline,
             timeout: REPLY_TIMEOUT,
             command_accepted: false,
+            tape,
         };
         if !known {
             session.handshake()?;
@@ -47,20 +50,27 @@ impl<'a> Session<'a> {
             Call::get(&root, APPLICATION, "ToolkitName"),
             Call::get(&root, APPLICATION, "Version"),
         ])?;
-        // This call also makes GTK 3 and Chromium fill the cache that `GetItems` reads.
-        self.use_long_timeout();
-        let socket = self.query_one(Call::on(&root, APPLICATION, "GetApplicationBusAddress"))?;
         let text = |reply: Reply| reply.property::<String>().unwrap_or_default();
         self.version = Version::parse(&text(version));
         self.app.name = text(app_name);
         self.quirks = (self.select_quirks)(&self.app.name, &text(toolkit_name), self.version);
+        if self.tape.is_none() {
+            self.connect_directly()?;
+        }
+        self.quirks.on_connect(self)?;
+        self.app.toolkit = Some((self.quirks, self.version));
+        Ok(())
+    }
+
+    fn connect_directly(&mut self) -> Result<()> {
+        // This call also makes GTK 3 and Chromium fill the cache that `GetItems` reads.
+        self.use_long_timeout();
+        let socket = self.query_one(Call::new(ROOT, APPLICATION, "GetApplicationBusAddress"))?;
         // The socket of a sandboxed app may be unreachable. The bus is used in that case.
         self.app.direct = socket.get::<String>().and_then(|address| {
             let wire = Wire::connect(&address, &self.deadline.within(FIRST_REPLY_TIMEOUT)).ok()?;
             Some((address, wire))
         });
-        self.quirks.on_connect(self)?;
-        self.app.toolkit = Some((self.quirks, self.version));
         Ok(())
     }
 
@@ -72,6 +82,7 @@ impl<'a> Session<'a> {
         work: impl FnOnce(&mut Session) -> Result<T>,
     ) -> Result<T> {
         let deadline = Deadline::after(REPLY_TIMEOUT + 2 * time_spent);
-        work(&mut Session::open(self.app, self.select_quirks, &deadline)?)
+        let tape = self.tape.as_deref_mut().map(|tape| tape as &mut dyn Tape);
+        work(&mut Session::open(self.app, self.select_quirks, tape, &deadline)?)
     }
 }

@@ -13,5 +13,7 @@ pub(crate) struct Peer {
     pub(crate) id: AppId,
     pub(crate) bus_name: Arc<str>,
     pub(crate) bus_address: Arc<str>,
+    /// Whether the desktop runs Wayland.
+    pub(crate) is_wayland: bool,
     pub(crate) history: Arc<Mutex<EventHistory>>,
 }

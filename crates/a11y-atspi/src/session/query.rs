@@ -83,6 +83,9 @@ impl Session<'_> {
         if calls.is_empty() {
             return Ok(Vec::new());
         }
+        if let Some(tape) = &mut self.tape {
+            return tape.exchange(calls, self.deadline);
+        }
         let app = self.bus_name().clone();
         let deadline = self.deadline;
         let timeout = self.timeout;

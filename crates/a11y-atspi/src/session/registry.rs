@@ -15,6 +15,7 @@ use crate::protocol::key::Key;
 use crate::session::context::AppState;
 use crate::session::peer::Peer;
 use crate::transport::bus::{self, query, query_all};
+use crate::transport::environment::is_wayland;
 use crate::transport::errors::{app_exited_error, unreachable_error};
 use crate::transport::wire::Wire;
 
@@ -78,6 +79,7 @@ impl Registry {
                     id,
                     bus_name: name.into(),
                     bus_address: bus.address.clone(),
+                    is_wayland: is_wayland(),
                     history: Arc::default(),
                 };
                 let app = App {

@@ -2,11 +2,12 @@
 //! the versions that need it.
 
 mod chromium;
+pub(crate) mod file_dialogs;
 mod gecko;
 mod gtk;
 mod gtk2;
 mod gtk3;
-mod gtk4;
+pub(crate) mod gtk4;
 pub(crate) mod helper_processes;
 mod item_editor;
 mod java;

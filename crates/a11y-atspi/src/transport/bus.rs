@@ -9,6 +9,7 @@ use a11y_core::{Code, Deadline, Error, Result};
 use crate::protocol::call::Call;
 use crate::protocol::reply::Reply;
 use crate::transport::environment::env_var;
+use crate::transport::socket::system::user_id;
 use crate::transport::wire::Wire;
 
 /// This allows time for the bus launcher to start the bus.
@@ -45,7 +46,7 @@ pub(crate) fn query(wire: &mut Wire, call: &Call, deadline: &Deadline) -> io::Re
 /// Connects to the session bus.
 pub(crate) fn connect_session(deadline: &Deadline) -> Result<Wire> {
     let usual = || {
-        let uid = rustix::process::geteuid().as_raw();
+        let uid = user_id();
         let folder = env_var("XDG_RUNTIME_DIR").unwrap_or_else(|| format!("/run/user/{uid}"));
         format!("unix:path={folder}/bus")
     };

@@ -5,9 +5,9 @@ use std::io::{self, PipeReader};
 use std::time::Duration;
 
 use a11y_core::Deadline;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::protocol::call::Call;
+use crate::transport::socket::system::is_closed;
 use crate::transport::wire::Wire;
 
 /// A direct connection to an app that carries only commands.
@@ -36,10 +36,6 @@ impl CommandConnection {
     /// Whether the last command's handler has returned. This checks the pipe, because a call on a
     /// blocked connection would deadlock the app at its next key press.
     pub(crate) fn is_free(&self) -> bool {
-        self.handler_pipe.as_ref().is_none_or(|handler_pipe| {
-            let mut pipes = [PollFd::new(handler_pipe, PollFlags::empty())];
-            poll(&mut pipes, Some(&Timespec::default())).is_ok()
-                && pipes[0].revents().contains(PollFlags::HUP)
-        })
+        self.handler_pipe.as_ref().is_none_or(is_closed)
     }
 }

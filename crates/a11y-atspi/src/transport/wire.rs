@@ -4,21 +4,16 @@
 //! an async runtime. Reading a window takes hundreds of small calls, so this connection combines
 //! many calls in each write and many replies in each read.
 
-use std::io::{self, ErrorKind, IoSlice, Read, Write};
-use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, BorrowedFd};
-use std::os::linux::net::SocketAddrExt;
-use std::os::unix::net::{SocketAddr, UnixStream};
+use std::io::{self, ErrorKind, PipeWriter, Write};
 use std::time::Duration;
 
 use a11y_core::Deadline;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
-use zbus::address::transport::{Transport, UnixSocket};
 use zbus::message::Type;
 use zbus::zvariant::Endian;
 use zbus::zvariant::serialized::{Context, Data};
 use zbus::{Address, Message};
+
+use crate::transport::socket::system::{Socket, user_id};
 
 /// The maximum number of calls that may be awaiting a reply.
 const MAX_IN_FLIGHT: usize = 256;
@@ -29,7 +24,7 @@ const CALLS_PER_WRITE: usize = 32;
 const MAX_MESSAGE_SIZE: usize = 1 << 27;
 
 pub(crate) struct Wire {
-    stream: UnixStream,
+    pub(crate) socket: Socket,
     outbox: Vec<u8>,
     inbox: Vec<u8>,
     /// How many bytes of `inbox` have been decoded and returned.
@@ -43,20 +38,8 @@ impl Wire {
     pub(crate) fn connect(address: &str, deadline: &Deadline) -> io::Result<Self> {
         let first = address.split(';').next().unwrap_or_default();
         let address: Address = first.parse().map_err(io::Error::other)?;
-        let socket = match address.transport() {
-            Transport::Unix(unix) => match unix.path() {
-                UnixSocket::File(path) => Some(SocketAddr::from_pathname(path)?),
-                UnixSocket::Abstract(name) => {
-                    Some(SocketAddr::from_abstract_name(name.as_encoded_bytes())?)
-                }
-                _ => None,
-            },
-            _ => None,
-        };
-        let stream = UnixStream::connect_addr(&socket.ok_or(ErrorKind::Unsupported)?)?;
-        stream.set_nonblocking(true)?;
         let mut wire = Self {
-            stream,
+            socket: Socket::connect(&address)?,
             outbox: Vec::new(),
             inbox: Vec::new(),
             consumed: 0,
@@ -68,7 +51,7 @@ impl Wire {
     }
 
     fn authenticate(&mut self, deadline: &Deadline) -> io::Result<()> {
-        let uid = rustix::process::geteuid().as_raw().to_string();
+        let uid = user_id().to_string();
         let uid: String = uid.bytes().map(|digit| format!("{digit:02x}")).collect();
         write!(self.outbox, "\0AUTH EXTERNAL {uid}\r\nNEGOTIATE_UNIX_FD\r\n")?;
         while self.inbox.iter().filter(|&&byte| byte == b'\n').count() < 2 {
@@ -83,10 +66,6 @@ impl Wire {
         Ok(())
     }
 
-    pub(crate) fn socket(&self) -> BorrowedFd<'_> {
-        self.stream.as_fd()
-    }
-
     /// Queues a call, and returns the serial that its reply will refer to. The connection
     /// overwrites the message's serial with its own, so that a message can be built once and sent
     /// many times.
@@ -98,23 +77,10 @@ impl Wire {
         self.last_serial
     }
 
-    /// Sends a call immediately, with this connection's own socket and `extra_fd` attached.
-    pub(crate) fn send_with_socket(
-        &mut self,
-        call: &Message,
-        extra_fd: BorrowedFd,
-    ) -> io::Result<u32> {
+    /// Sends a call immediately, with this connection's own socket and `pipe` attached.
+    pub(crate) fn send_with_pipe(&mut self, call: &Message, pipe: &PipeWriter) -> io::Result<u32> {
         let serial = self.post(call);
-        let sockets = [self.stream.as_fd(), extra_fd];
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
-        let mut attached = SendAncillaryBuffer::new(&mut space);
-        attached.push(SendAncillaryMessage::ScmRights(&sockets));
-        let sent = sendmsg(
-            &self.stream,
-            &[IoSlice::new(&self.outbox)],
-            &mut attached,
-            SendFlags::NOSIGNAL,
-        )?;
+        let sent = self.socket.write_with_pipe(&self.outbox, pipe)?;
         self.outbox.drain(..sent);
         Ok(serial)
     }
@@ -124,19 +90,15 @@ impl Wire {
         self.inbox.drain(..std::mem::take(&mut self.consumed));
         loop {
             if !self.outbox.is_empty() {
-                match self.stream.write(&self.outbox) {
+                match self.socket.write(&self.outbox) {
                     Ok(written) => drop(self.outbox.drain(..written)),
                     Err(error) if error.kind() == ErrorKind::WouldBlock => {}
                     Err(error) => return Err(error),
                 }
             }
-            let unsent = if self.outbox.is_empty() { PollFlags::empty() } else { PollFlags::OUT };
-            let mut sockets = [PollFd::new(&self.stream, PollFlags::IN | unsent)];
-            // A signal may interrupt the wait; the loop then starts it again.
-            _ = poll(&mut sockets, Timespec::try_from(until.slice()).ok().as_ref());
+            self.socket.wait(&self.outbox, until.slice());
             let had = self.inbox.len();
-            let ended = (&self.stream).take(1 << 20).read_to_end(&mut self.inbox);
-            match ended {
+            match self.socket.read(&mut self.inbox) {
                 _ if self.inbox.len() > had => return Ok(true),
                 Ok(_) => return Err(ErrorKind::UnexpectedEof.into()),
                 Err(error) if error.kind() != ErrorKind::WouldBlock => return Err(error),

@@ -21,7 +21,6 @@ use crate::toolkit::chromium::shadow::trim_shadows;
 use crate::toolkit::standard::Standard;
 use crate::toolkit::web::engine::Engine;
 use crate::toolkit::web::refine::refine_pages;
-use crate::transport::environment::is_wayland;
 
 const MAX_CACHED_INTERFACES: usize = 20_000;
 
@@ -47,7 +46,7 @@ impl Quirks for Chromium {
 
     fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
         windows::measure(walk)?;
-        if is_wayland() { trim_shadows(walk) } else { Ok(()) }
+        if walk.session.app.peer.is_wayland { trim_shadows(walk) } else { Ok(()) }
     }
 
     fn fetch(
@@ -56,7 +55,7 @@ impl Quirks for Chromium {
         roots: &[&Element],
         options: &FetchOptions,
     ) -> Result<Vec<Branch>> {
-        if !walk::has_window(roots) || options.hidden {
+        if !walk::has_window(roots) || options.hidden || session.tape.is_some() {
             return walk::fetch(session, roots, options);
         }
         if options.bypass_cache {

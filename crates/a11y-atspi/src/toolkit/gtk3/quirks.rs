@@ -20,7 +20,6 @@ use crate::toolkit::gtk3::socket::{add_plug, is_socket};
 use crate::toolkit::standard::Standard;
 use crate::toolkit::web::engine::Engine;
 use crate::toolkit::web::refine::refine_pages;
-use crate::transport::environment::is_wayland;
 
 pub(crate) struct Gtk3;
 
@@ -44,7 +43,7 @@ impl Quirks for Gtk3 {
 
     fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
         windows::measure(walk)?;
-        if is_wayland() { trim_shadows(walk) } else { Ok(()) }
+        if walk.session.app.peer.is_wayland { trim_shadows(walk) } else { Ok(()) }
     }
 
     fn mark_visibility(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {

@@ -116,7 +116,7 @@ fn is_popover(node: &Node) -> bool {
 }
 
 /// Whether a name looks like a class name, such as `GtkButton`, `HistoryView` or `app+Row`.
-fn is_class_name(name: &str) -> bool {
+pub(crate) fn is_class_name(name: &str) -> bool {
     let is_identifier =
         name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_+".contains(&byte));
     let hump = |pair: &[u8]| {

@@ -2,7 +2,7 @@
 //! controls that they make up.
 
 mod actions;
-mod before_4_12;
+pub(crate) mod before_4_12;
 mod before_4_15;
 mod controls;
 mod geometry;

@@ -27,8 +27,6 @@ pub(super) struct Cache {
     plain_check_boxes: HashSet<Key>,
     pub(super) is_quick: HashMap<Key, bool>,
     pub(super) claimed_menu_bars: HashSet<Key>,
-    /// The submenus that have reported opening, oldest first.
-    pub(super) open_submenus: Vec<Key>,
     /// The header objects, by table and column.
     pub(super) headers: HashMap<(Key, i32), Key>,
 }

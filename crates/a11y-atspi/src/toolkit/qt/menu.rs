@@ -51,9 +51,9 @@ pub(super) fn claim_actions_for_menu_bars(session: &mut Session) -> Result<()> {
 /// Finds an entry's submenu that a button has opened on its own. The tree lists it only under that
 /// entry, which is in a closed menu. `others` are the menus that belong to no entry.
 pub(super) fn detached_submenu(session: &mut Session, others: &[Key]) -> Result<Option<Key>> {
-    let submenus = std::mem::take(&mut session.app.caches.get::<Cache>().open_submenus);
+    let submenus = std::mem::take(&mut session.app.peer.history.lock().open_submenus);
     let open = filter_showing(session, &submenus)?;
-    session.app.caches.get::<Cache>().open_submenus.clone_from(&open);
+    session.app.peer.history.lock().open_submenus.clone_from(&open);
     let Some(outermost) = open.into_iter().next() else { return Ok(None) };
     let entry = session.query_one(Call::get(&outermost, ACCESSIBLE, "Parent"))?.key();
     let openers: Vec<_> = others.iter().cloned().chain(entry).collect();

@@ -31,7 +31,6 @@ use crate::toolkit::qt::unshown::{hide_columns, hide_parked_widgets, hide_sizele
 use crate::toolkit::standard::Standard;
 use crate::toolkit::web::engine::Engine;
 use crate::toolkit::web::refine::refine_pages;
-use crate::transport::environment::is_wayland;
 
 pub(crate) struct Qt;
 
@@ -53,7 +52,7 @@ impl Quirks for Qt {
     /// Qt returns screen coordinates for most windows, whichever type is requested.
     fn measure_windows(&self, walk: &mut Walk) -> Result<()> {
         for window in &mut walk.nodes {
-            window.element.traits.set(Traits::INSIDE_OWN_BORDER, is_wayland());
+            window.element.traits.set(Traits::INSIDE_OWN_BORDER, walk.session.app.peer.is_wayland);
         }
         windows::measure_in(walk, &[SCREEN])
     }

@@ -27,8 +27,9 @@ pub(super) fn unlisted_with_role(session: &mut Session, wanted: Native) -> Resul
     submenus.extend(
         listed.into_iter().filter(|(_, role)| *role == Native::PopupMenu).map(|(key, _)| key),
     );
-    let open = &mut session.app.caches.get::<Cache>().open_submenus;
+    let mut history = history.lock();
+    let open = &mut history.open_submenus;
     submenus.retain(|key| !open.contains(key));
     open.extend(submenus);
-    Ok(history.lock().unlisted_with_role(wanted))
+    Ok(history.unlisted_with_role(wanted))
 }

@@ -3,8 +3,6 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::net::Shutdown;
-use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
@@ -50,11 +48,11 @@ impl ChangeListener {
         if replies.iter().any(|reply| reply.success().is_none()) {
             return Err(io::ErrorKind::Unsupported.into());
         }
-        let socket = UnixStream::from(wire.socket().try_clone_to_owned()?);
+        let socket = wire.socket.try_clone()?;
         let (keep_alive, keep_alive_receiver) = channel();
         std::thread::Builder::new().spawn(move || {
             while keep_alive_receiver.recv_timeout(IDLE_TIMEOUT).is_ok() {}
-            socket.shutdown(Shutdown::Both)
+            socket.shut_down()
         })?;
         let mut listener = Self { wire, app: peer.bus_name.clone(), keep_alive };
         // Once the app has answered a ping, it has also learned that there is a listener.
