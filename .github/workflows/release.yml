@@ -25,7 +25,7 @@ jobs:
     env:
       MACOSX_DEPLOYMENT_TARGET: "14.0"
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: PyO3/maturin-action@v1
         with:
           rust-toolchain: "1.95"
@@ -34,7 +34,7 @@ jobs:
       - name: Try it
         shell: bash
         run: pipx run --spec dist/*.whl a11y --version
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.machine }}
           path: dist/*.whl
@@ -46,8 +46,8 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           path: wheels
       - name: Archives and the npm package, with the wheels' own binaries
@@ -62,6 +62,11 @@ jobs:
           done
           cp README.md LICENSE packaging/npm
           npm pack ./packaging/npm --pack-destination dist
+      - name: The Windows program needs no Visual C++ runtime
+        run: |
+          objdump -p packaging/npm/bin/win32-x64/a11y.exe | grep 'DLL Name' | tee imports
+          grep -qi kernel32 imports
+          if grep -iE 'vcruntime|msvcp|api-ms-win-crt' imports; then exit 1; fi
       - name: The Homebrew formula
         run: |
           home="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
@@ -70,7 +75,7 @@ jobs:
             -e "s|@URL@|$home/releases/download/$GITHUB_REF_NAME/a11y-source.tar.gz|" \
             -e "s|@SHA256@|$(sha256sum dist/a11y-source.tar.gz | cut -d ' ' -f 1)|" \
             packaging/a11y.rb > dist/a11y.rb
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: release
           path: dist
