@@ -1,5 +1,7 @@
-//! `cargo xtask cross`: lints the macOS and Windows builds, and tests the Windows build under Wine.
+//! `cargo xtask cross`: lints the macOS and Windows builds, links the macOS one, and tests the
+//! Windows one under Wine.
 
+mod link;
 mod toolchain;
 mod wine;
 
@@ -22,13 +24,13 @@ pub(crate) fn install(shell: &Shell) -> Result<Wine> {
     Wine::set_up(shell)
 }
 
-/// Only lints, because linking would need Apple's SDK. The back end's logic is tested on Linux with
-/// everything else.
+/// Nothing here can run the binary. The back end's logic is tested on Linux with everything else.
 fn macos(shell: &Shell) -> Result<()> {
     let flags =
         format!("--config=target.{MACOS}.rustflags = {:?}", toolchain::rust_flags(shell, MACOS)?);
     let clippy = cmd!(shell, "cargo clippy --locked --target {MACOS} {flags} --workspace");
-    Ok(clippy.args(["--all-targets", "--", "-D", "warnings"]).run()?)
+    clippy.args(["--all-targets", "--", "-D", "warnings"]).run()?;
+    link::run(shell)
 }
 
 fn windows(shell: &Shell) -> Result<()> {
