@@ -71,7 +71,12 @@ impl<'a> Fetch<'a> {
         if self.is_page_pending && !has(|element| element.has(Traits::WEB)) {
             return Some(Unread::NotBuilt);
         }
-        let has_content = has(|element| !element.name.is_empty() || element.role.is_control());
+        let has_content = has(|element| {
+            !element.name.is_empty()
+                || element.role.is_control()
+                || element.role.has_value()
+                || element.unread.is_some()
+        });
         (!has_content).then_some(Unread::Canvas)
     }
 

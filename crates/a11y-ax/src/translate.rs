@@ -91,7 +91,11 @@ pub(crate) fn role(node: &Node, context: &Context, focused: Option<&AxElement>) 
         ("AXList", _) => Role::Listbox,
         ("AXRow", _) if context.parent == Some(Role::Tree) => Role::TreeItem,
         ("AXRow", _) if context.in_web_page && context.in_tree => Role::TreeItem,
-        ("AXMenuItem", _) if context.parent == Some(Role::Listbox) => Role::Option,
+        ("AXMenuItem" | "AXStaticText", _)
+            if context.in_web_page && context.parent == Some(Role::Listbox) =>
+        {
+            Role::Option
+        }
         ("AXCell", _) if context.parent == Some(Role::TreeItem) => Role::Generic,
         ("AXGroup" | "AXStaticText" | "AXImage", _)
             if context.parent == Some(Role::Listbox) && node.flag("AXSelected").is_some() =>

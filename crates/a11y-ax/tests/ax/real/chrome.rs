@@ -114,7 +114,7 @@ fn the_find_bar_belongs_to_its_window_and_gets_the_keys() {
 }
 
 /// In order, the shapes are from `html/ol`, `html/dl`, `aria/aria-tree`, `aria/aria-menuitemcheckbox`,
-/// `aria/aria-pressed`, `aria/aria-tab`, `html/select` and `aria/aria-sort-html-table`.
+/// `aria/aria-pressed`, `aria/aria-tab`, `html/select`, `aria/aria-combobox` and `aria/aria-sort-html-table`.
 #[test]
 fn a_page_keeps_its_numbers_states_and_roles() {
     let (harness, (mut app, page)) = (Harness::new(), chrome());
@@ -137,6 +137,7 @@ fn a_page_keeps_its_numbers_states_and_roles() {
         plain("AXList"),
         plain("AXMenuItem").with("AXValue", "Option 1").with("AXEnabled", false),
     ]);
+    nest(vec![plain("AXList"), label("Alabama")]);
     let header = plain("AXCell").with("AXSortDirection", "AXDescendingSortDirection");
     let title = nest(vec![plain("AXTable"), plain("AXRow"), header, label("Alphabet")]);
     let outer: Vec<_> = world().ancestors(title).collect();
@@ -151,9 +152,18 @@ fn a_page_keeps_its_numbers_states_and_roles() {
             "button \"Mute\" checked",
             "tab \"Tab 1\" selected",
             "option \"Option 1\" disabled",
+            "option \"Alabama\"",
             "Alphabet [descending]",
         ],
     );
     assert!(!tree.contains("option \"Term\""), "{tree}");
     has(&text(harness.call().find(&at("columnheader"), None)), &["Alphabet"]);
+}
+
+/// As in `html/meter-expected-mac.txt`.
+#[test]
+fn a_window_that_shows_only_a_value_is_no_canvas() {
+    let (harness, mut app) = (Harness::new(), App::new("Battery"));
+    app.add(Item::new("AXLevelIndicator", "").with("AXValue", 2));
+    assert!(harness.tree().ends_with("meter = \"2\" [e1]"), "{}", harness.tree());
 }
