@@ -9,7 +9,7 @@ use a11y_core::{Branch, Deadline, Element, Fields, Handle, Rect, Result, Role, U
 use crate::apps::RunningApp;
 use crate::context::Context;
 use crate::element::{AxElement, AxError, AxResult};
-use crate::host::Host;
+use crate::host::{Host, Process};
 use crate::parallel::parallel_map;
 use crate::walk::{PendingNode, Walk};
 
@@ -54,6 +54,15 @@ fn app_elements(
     })
 }
 
+/// Stands for what a denied app has put in the shell.
+fn denied_bar(part: &Branch, pid: u32, process: &Process) -> Branch {
+    let handle = Handle { app: part.element.handle.app, key: format!("denied:{pid}").into() };
+    let mut bar = Element::new(handle, Role::Menubar, &process.name);
+    bar.loaded = Fields::all();
+    bar.unread = Some(Unread::Denied);
+    bar.into()
+}
+
 pub(crate) fn read(walk: &Walk, part: &RunningApp, kind: Shell, host: &dyn Host) -> Result<Branch> {
     // Our own process is skipped, because AppKit would handle the call on the calling thread, which
     // is not the main thread.
@@ -67,14 +76,21 @@ pub(crate) fn read(walk: &Walk, part: &RunningApp, kind: Shell, host: &dyn Host)
         ..Context::root(Rect::new(0, 0, 0, 0), host.scale_factor())
     };
     let mut tree = Branch::from(root(part));
-    for ((_, process), elements) in apps.iter().zip(results) {
+    for ((pid, process), elements) in apps.iter().zip(results) {
         // A helper process that does not respond most likely has nothing to show here.
         if elements == Err(AxError::NoResponse)
             && (process.is_regular || BUNDLES.contains(&&*process.bundle))
         {
             tree.element.unread = Some(Unread::Incomplete);
         }
-        for ax in elements.unwrap_or_default() {
+        let elements = elements.unwrap_or_default();
+        // A password manager's menus have items such as Copy Password.
+        if walk.options.denied_pids.contains(pid) {
+            let bar = (!elements.is_empty()).then(|| denied_bar(&tree, *pid, process));
+            tree.children.extend(bar);
+            continue;
+        }
+        for ax in elements {
             let Some(mut branch) = walk.read(PendingNode::new(ax, context.clone()))? else {
                 continue;
             };

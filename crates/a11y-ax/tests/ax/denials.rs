@@ -1,9 +1,15 @@
 //! The lists of apps, on a Mac that is not in English. `localizedName` is a translation there, as
 //! AppKit's `NSRunningApplication.h` says.
 
-use a11y_engine::{CaptureArea, OpenCommand, ScreenshotCommand, TreeCommand};
+use a11y_core::Cancel;
+use a11y_driver::Driver;
+use a11y_engine::{
+    ActionKind, Caller, CallerKind, CaptureArea, Executor, OpenCommand, ScreenshotCommand,
+    TextSource, TreeCommand,
+};
+use a11y_policy::Sources;
 
-use crate::apps::{button, contact_form, window};
+use crate::apps::{button, contact_form, opener, window};
 use crate::stand_in::{Item, world};
 use crate::{Harness, has, logged, text, within};
 
@@ -24,6 +30,13 @@ fn start_calculator() {
 
 fn tree(harness: &Harness, window: &str) -> String {
     text(harness.call().tree(&within(window, ""), &TreeCommand::default()))
+}
+
+fn with_settings(harness: &mut Harness, config: &str) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, config).unwrap();
+    let sources = Sources { config: Some(file.path().into()), ..Sources::default() };
+    harness.caller = Caller::new(CallerKind::Library, sources.load().unwrap());
 }
 
 #[test]
@@ -71,4 +84,63 @@ fn an_app_is_found_and_opened_by_any_of_its_names() {
     has(&tree(&harness, "apple"), &["error not_found: "]);
     text(harness.call().open("Rechner", &OpenCommand::default()));
     logged(&["open /System/Applications/Calculator.app with 0 and []"]);
+}
+
+#[test]
+fn each_list_takes_any_name_of_an_app() {
+    let (mut harness, _app) = (Harness::new(), contact_form());
+    start_calculator();
+    with_settings(
+        &mut harness,
+        "allow_apps = ['com.apple.calculator']\nconfirm_apps = ['calculator']",
+    );
+    has(&tree(&harness, "Rechner"), &["button \"Kopieren\""]);
+    has(&tree(&harness, "contacts"), &["error denied: "]);
+    let call = Driver::on(Executor::new(&harness.engine, &harness.caller, Cancel::default()));
+    let click = call.click(&within("Rechner", "button"), None, &harness.options);
+    has(&text(click), &["error confirmation_required: "]);
+
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a.txt");
+    std::fs::write(&file, "").unwrap();
+    for name in ["com.example.notes", "Notizen"] {
+        with_settings(&mut harness, &format!("deny_apps = ['{name}']"));
+        let opened = harness.call().open(file.to_str().unwrap(), &OpenCommand::default());
+        has(&text(opened), &["error denied: "]);
+    }
+    logged(&[]);
+}
+
+#[test]
+fn a_secret_goes_to_the_app_that_its_bundle_id_names() {
+    let (mut harness, _app) = (Harness::new(), contact_form());
+    let config = |app| format!("[secrets.key]\nenv = 'CARGO_MANIFEST_DIR'\napps = ['{app}']");
+    for (app, reply) in
+        [("com.example.other", "error denied: "), ("com.example.contacts", "verified: ")]
+    {
+        with_settings(&mut harness, &config(app));
+        let set = ActionKind::Set { value: TextSource::Secret("key".into()), range: None };
+        has(
+            &text(harness.call().act(set, &within("contacts", "'Notes'"), &harness.options)),
+            &[reply],
+        );
+    }
+}
+
+#[test]
+fn the_menu_bar_and_the_extras_leave_out_a_denied_app() {
+    let (harness, _app) = (Harness::new(), contact_form());
+    start(PASSWORDS, "Passwörter", "com.apple.Passwords", "/Passwords");
+    let mut own = world();
+    let root = own.apps[&PASSWORDS].root;
+    for is_extras in [false, true] {
+        let bar = own.add(root, Item::new("AXMenuBar", "").with("extras", is_extras));
+        own.add(bar, opener("AXMenuBarItem", "Konten"));
+    }
+    own.activate(PASSWORDS);
+    drop(own);
+    for part in ["shell:menubar", "shell:tray"] {
+        let reply = tree(&harness, part);
+        assert!(reply.contains("the settings deny") && !reply.contains("Konten"), "{reply}");
+    }
 }
