@@ -131,10 +131,16 @@ fn configuration(client: Client, matches: &ArgMatches) -> Result<Generated> {
     let unattended = matches!(client, Client::Codex).then_some(
         " `codex exec` asks nobody: for that, add default_tools_approval_mode = \"approve\", and give setup --ask-client=false.",
     );
+    let holds_own_permissions =
+        cfg!(target_os = "macos") && matches!(client, Client::ClaudeDesktop);
+    let permissions = holds_own_permissions.then(|| {
+        format!(" Grant Accessibility and Screen Recording to {program}, as Claude does not pass its own on.")
+    });
     Ok(Generated {
         text,
         note: Some(format!(
-            "Add this to {file}.{}{}",
+            "Add this to {file}.{}{}{}",
+            permissions.unwrap_or_default(),
             unattended.unwrap_or_default(),
             copied.unwrap_or_default()
         )),
