@@ -98,7 +98,7 @@ impl TestDesktop {
     }
 
     /// Returns Chromium's command line, with a fresh profile and no network.
-    pub(crate) fn chromium(&self) -> Vec<String> {
+    pub fn chromium(&self) -> Vec<String> {
         static PROFILES: AtomicUsize = AtomicUsize::new(0);
         let profile =
             self.0.home().join(format!("chromium-{}", PROFILES.fetch_add(1, Ordering::Relaxed)));

@@ -1,22 +1,33 @@
-//! `a11y doctor --self-test`: tests each capability by calling the tools on a text editor.
+//! `a11y doctor --self-test`: tests each capability by calling the tools on a text editor and a browser.
 
+mod browser;
 mod checks;
+mod dialog;
+mod document;
+mod editing;
 mod editor;
+mod menu;
+mod picture;
+mod screen;
+mod site;
+mod stock_browsers;
+mod tools;
 
 use std::io::Write;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use a11y_core::{Cancel, Code, Result};
+use a11y_core::{Cancel, Result};
 use a11y_engine::{Caller, CallerKind, Engine, Executor, Settings};
 use serde_json::json;
 
 use checks::CHECKS;
 use editor::Editor;
+use tools::{Finding, Tools};
 
 const OK: &str = "ok";
 const FAILED: &str = "FAIL";
-/// The result for an optional capability that is not installed. It does not fail the self-test.
+/// The result for a capability that the system has nothing to try on. It does not fail the self-test.
 const UNAVAILABLE: &str = "none";
 const SKIPPED: &str = "not tried";
 
@@ -37,24 +48,15 @@ impl Table {
         self.add(name, SKIPPED, 0, reason);
     }
 
-    fn run_check<T>(
-        &mut self,
-        name: &'static str,
-        check: impl FnOnce() -> Result<(T, String)>,
-    ) -> Option<T> {
-        let (started, outcome) = (Instant::now(), check());
-        let (result, observation) = match &outcome {
-            Ok((_, observation)) => (OK, observation.clone()),
-            Err(error) => {
-                let is_unavailable = name == "ocr" && error.code() == Code::Unsupported;
-                (
-                    if is_unavailable { UNAVAILABLE } else { FAILED },
-                    format!("{}: {}", error.code(), error.message()),
-                )
-            }
+    fn run_check(&mut self, name: &'static str, check: impl FnOnce() -> Result<Finding>) {
+        let started = Instant::now();
+        let (result, observation) = match check() {
+            Ok(Finding::Proved(seen)) => (OK, seen),
+            Ok(Finding::Absent(reason)) => (UNAVAILABLE, reason),
+            Ok(Finding::Unproved(reason)) => (SKIPPED, reason.to_owned()),
+            Err(error) => (FAILED, format!("{}: {}", error.code(), error.message())),
         };
         self.add(name, result, started.elapsed().as_millis(), observation);
-        outcome.ok().map(|(value, _)| value)
     }
 
     fn add(&mut self, name: &'static str, result: &'static str, time: u128, observation: String) {
@@ -84,17 +86,22 @@ pub(crate) fn run(
     );
     table.print(&format!("{diagnosis}\n"));
     table.print("| capability  | result    |    ms | what was seen |\n|-------------|-----------|------:|---------------|");
-    if let Some(mut editor) =
-        table.run_check("open", || Editor::open(&engine, &caller, stop.clone(), editor))
-    {
+    let (tools, mut opened) =
+        (Tools { engine: &engine, caller: &caller, stop: stop.clone() }, None);
+    table.run_check("open", || {
+        let (editor, finding) = Editor::open(&tools, editor)?;
+        opened = Some(editor);
+        Ok(finding)
+    });
+    if let Some(editor) = opened {
         for check in CHECKS {
             match check.needs.iter().find(|need| !table.passed(need)) {
                 _ if stop.is_cancelled() => table.skip(check.name, "cancelled".into()),
                 Some(need) => table.skip(check.name, format!("it needs {need}")),
-                None => _ = table.run_check(check.name, || Ok(((), (check.run)(&editor)?.into()))),
+                None => table.run_check(check.name, || (check.run)(&editor)),
             }
         }
-        table.run_check("close", || Ok(((), editor.close()?.into())));
+        table.run_check("close", || editor.close());
     }
     let passed = diagnosis.ok && table.rows.iter().all(|row| [OK, UNAVAILABLE].contains(&row.1));
     if as_json {

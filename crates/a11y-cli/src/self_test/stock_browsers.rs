@@ -1,0 +1,78 @@
+//! Finds the installed browsers that can run on an empty profile, apart from the user's own tabs and
+//! history. Safari cannot.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+const PROGRAMS: &[&str] = cfg_select! {
+    windows => &[
+        r"Microsoft\Edge\Application\msedge.exe",
+        r"Google\Chrome\Application\chrome.exe",
+        r"Mozilla Firefox\firefox.exe",
+    ],
+    target_os = "macos" => &[
+        "Google Chrome.app/Contents/MacOS/Google Chrome",
+        "Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
+        "Firefox.app/Contents/MacOS/firefox",
+    ],
+    _ => &["google-chrome", "chromium", "chromium-browser", "microsoft-edge", "firefox", "firefox-esr"],
+};
+
+const CHROMIUM_FLAGS: [&str; 9] = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    // Edge would sign the profile in to the user's Windows account.
+    "--disable-features=msImplicitSignin,Translate",
+    "--disable-sync",
+    "--no-default-browser-check",
+    "--no-first-run",
+    "--no-proxy-server",
+    // These two keep it from asking for the user's keyring.
+    "--password-store=basic",
+    "--use-mock-keychain",
+];
+
+/// These turn off the pages and dialogs of a first start.
+const FIREFOX_SETTINGS: &str = r#"
+user_pref("browser.aboutwelcome.enabled", false);
+user_pref("browser.preonboarding.enabled", false);
+user_pref("browser.shell.checkDefaultBrowser", false);
+user_pref("browser.startup.homepage_override.mstone", "ignore");
+user_pref("browser.translations.automaticallyPopup", false);
+user_pref("datareporting.policy.dataSubmissionEnabled", false);
+user_pref("termsofuse.bypassNotification", true);
+"#;
+
+fn folders() -> Vec<PathBuf> {
+    if cfg!(windows) {
+        let names = ["ProgramFiles(x86)", "ProgramFiles", "LOCALAPPDATA"];
+        names.into_iter().filter_map(std::env::var_os).map(PathBuf::from).collect()
+    } else if cfg!(target_os = "macos") {
+        vec!["/Applications".into()]
+    } else {
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect()
+    }
+}
+
+pub(super) fn installed() -> Vec<PathBuf> {
+    let folders = folders();
+    let find =
+        |program| folders.iter().map(|folder| folder.join(program)).find(|path| path.is_file());
+    PROGRAMS.iter().filter_map(find).collect()
+}
+
+/// `open` is not used, because only a child process can be ended without asking its user.
+pub(super) fn start(program: &Path, profile: &Path, url: &str) -> io::Result<Child> {
+    let mut command = Command::new(program);
+    if program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("firefox")) {
+        std::fs::write(profile.join("user.js"), FIREFOX_SETTINGS)?;
+        command.args(["--no-remote", "--profile"]).arg(profile);
+    } else {
+        command.arg(format!("--user-data-dir={}", profile.display())).args(CHROMIUM_FLAGS);
+        // On the other systems a11y must wake the tree itself, and the check covers that.
+        command.args(cfg!(target_os = "linux").then_some("--force-renderer-accessibility"));
+    }
+    command.envs([("ACCESSIBILITY_ENABLED", "1"), ("GNOME_ACCESSIBILITY", "1")]);
+    command.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
+}
