@@ -12,6 +12,5 @@ mod window_id;
 #[cfg(target_os = "macos")]
 use accessibility_sys as sys;
 
-pub(crate) use crate::element::AxElement;
 pub(crate) use element::{is_trusted, request_trust};
 pub(crate) use observer::Observer;

@@ -12,7 +12,7 @@ use super::{HeldInput, MIN_EVENT_INTERVAL};
 use crate::Mac;
 use crate::act::RESPONSE_TIMEOUT;
 use crate::control::WindowSnapshot;
-use crate::ffi::AxElement;
+use crate::element::AxElement;
 use crate::host::Event;
 
 /// Key repeat comes from the keyboard hardware, so we have to simulate it for a held key.

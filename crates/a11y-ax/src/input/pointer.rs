@@ -13,7 +13,7 @@ use super::{HeldInput, MIN_EVENT_INTERVAL};
 use crate::Mac;
 use crate::act::{RESPONSE_TIMEOUT, WHEEL_NOTCH_POINTS};
 use crate::capture::is_on_screen;
-use crate::ffi::AxElement;
+use crate::element::AxElement;
 use crate::host::{Event, InPoints};
 
 /// How long to wait for a raised window to reach the top.
