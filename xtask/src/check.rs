@@ -45,6 +45,8 @@ const TOOLKIT_TESTS: &[&str] = &[
 const DEBIAN_13_TESTS: &[&str] = &[
     "committing::qt",
     "current::",
+    "dump::a_form_replays_without_its_password::gtk4",
+    "dump::a_table_and_an_open_menu_replay::gtk4",
     "forms::",
     "generated::replies_are_true_of_apps_that_change::gtk4",
     "keyboard::chords",

@@ -6,7 +6,8 @@ use foldhash::HashSet;
 
 use crate::dump::passwords::Passwords;
 use crate::model::node::Node;
-use crate::protocol::call::Call;
+use crate::protocol::call::{Arguments, Call};
+use crate::protocol::constants::{ACCESSIBLE, VALUE};
 use crate::protocol::key::{Key, address};
 use crate::protocol::reply::Reply;
 use crate::session::context::Session;
@@ -26,8 +27,26 @@ pub(super) struct Surveyor<'a, 's> {
     pub(super) survey: Survey,
 }
 
+impl Surveyor<'_, '_> {
+    /// A walk need not visit the object that has a bar's numbers. In GTK 4 that is the bar's child.
+    fn note_if_scroll_bar(&mut self, key: &Key) -> Result<()> {
+        let parent = self.live.query_one(Call::get(key, ACCESSIBLE, "Parent"))?.key();
+        let get_role = |key| Call::on(key, ACCESSIBLE, "GetRole");
+        let roles = self.live.query_each(parent.iter().chain([key]), get_role)?;
+        if roles.iter().any(|role| role.role() == Native::ScrollBar) {
+            self.survey.scroll_bars.insert(key.clone());
+        }
+        Ok(())
+    }
+}
+
 impl Tape for Surveyor<'_, '_> {
     fn exchange(&mut self, calls: &[Call], _: &Deadline) -> Result<Vec<Reply>> {
+        for call in calls {
+            if let Arguments::Get(VALUE, "CurrentValue") = call.arguments() {
+                self.note_if_scroll_bar(call.key())?;
+            }
+        }
         self.live.use_long_timeout();
         self.live.exchange(calls)
     }
