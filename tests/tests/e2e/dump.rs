@@ -43,7 +43,6 @@ fn dump(desk: &TestDesktop, window: &str, name: &str, flags: &[&str]) -> (String
     let path = desk.0.home().join(name).to_str().unwrap().to_owned();
     let reply = desk.cli("", &[&["dump", window, "--path", &path], flags].concat());
     let contents = std::fs::read_to_string(&path).unwrap_or_else(|_| panic!("{}", reply.text));
-    println!("{name}: {} KiB in {:?}", contents.len() >> 10, reply.took);
     (path, contents)
 }
 

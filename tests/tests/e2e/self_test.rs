@@ -38,7 +38,6 @@ fn rows_with_fault(desk: &TestDesktop, fault: &str) -> Vec<String> {
     let Output { status, stdout, .. } =
         self_test(desk, "").args(["faulty_editor", "--json"]).output().unwrap();
     let report: Value = serde_json::from_slice(&stdout).unwrap();
-    println!("{report:#}");
     assert_eq!((status.code(), &report["ok"]), (Some(1), &json!(false)));
     let rows = report["trials"].as_array().unwrap().iter().filter(|row| row["result"] != "ok");
     let text = |row: &Value, key: &str| row[key].as_str().unwrap().to_owned();

@@ -2,6 +2,7 @@
 //! window by the file's name, and fails if the title no longer contains that name.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use a11y_core::Result;
 use a11y_core::text::{pluralize, quote_short};
@@ -11,6 +12,8 @@ use super::tools::{Tools, mismatch, new_code, scratch_error};
 
 /// Without a byte order mark, some editors would read the file in the system's code page.
 const BYTE_ORDER_MARK: char = '\u{feff}';
+/// An editor may ignore Save while it is busy, as with writing a draft.
+const SAVE_AGAIN_AFTER: Duration = Duration::from_secs(3);
 
 pub(super) struct Document<'a> {
     pub(super) tools: Tools<'a>,
@@ -64,9 +67,15 @@ impl<'a> Document<'a> {
 
     /// Saves the file, and waits until what follows the heading passes `test`.
     pub(super) fn save_and_check(&self, test: impl Fn(&str) -> bool) -> Result<()> {
+        let read = || std::fs::read(&self.path).unwrap_or_default();
+        let before = read();
         self.press("Cmd+S")?;
+        let mut second_try = Some(self.tools.deadline(SAVE_AGAIN_AFTER));
         self.tools.eventually(|| {
-            let bytes = std::fs::read(&self.path).unwrap_or_default();
+            let bytes = read();
+            if bytes == before && second_try.take_if(|wait| wait.is_expired()).is_some() {
+                self.press("Cmd+S")?;
+            }
             let text = normalized(&String::from_utf8_lossy(&bytes));
             // A paste that goes wrong could bring the user's clipboard into a public report.
             let held = match text.strip_prefix(&self.heading) {
