@@ -33,8 +33,18 @@ const ENGINE: &[&str] = &[
     "executor",
     "step_checks",
 ];
-const ATSPI: &[&str] =
-    &["protocol", "model", "transport", "session", "read", "action", "toolkit", "shell", "source"];
+const ATSPI: &[&str] = &[
+    "protocol",
+    "model",
+    "transport",
+    "session",
+    "read",
+    "action",
+    "toolkit",
+    "shell",
+    "dump",
+    "source",
+];
 const FLOW: &[&str] = &["key", "request", "toolbox", "format", "record", "replay"];
 
 const MAX_FILES_WITH_IMPLS: usize = 8;
