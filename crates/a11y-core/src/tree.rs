@@ -126,11 +126,13 @@ impl Tree {
             && element.unread.is_some()
     }
 
-    /// Returns the cells of a row, each with its column from 0. The row number cell of a sheet has
-    /// no column.
+    /// Returns the cells of a row, each with its column from 0. A header beside numbered cells, such
+    /// as the row number of a sheet, has no column.
     pub fn cells(&self, row: NodeId) -> impl Iterator<Item = (Option<usize>, NodeId)> + '_ {
         let is_counted = !self[row].has(Traits::SHEET);
+        let has_numbers = self.children(row).any(|cell| self[cell].column.is_some());
         let numbered = move |(nth, cell): (usize, NodeId)| {
+            let is_counted = is_counted && !(has_numbers && self[cell].role == Role::RowHeader);
             (self[cell].column.or(is_counted.then_some(nth)), cell)
         };
         self.children(row).enumerate().map(numbered)

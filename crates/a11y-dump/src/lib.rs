@@ -31,7 +31,7 @@ fn replay_tree(
     match api {
         Api::Atspi => a11y_atspi::replay(data, app),
 
-        Api::Uia => unsupported(),
+        Api::Uia => a11y_uia::replay(_data, _app, _windows),
 
         Api::Ax => a11y_ax::replay(data, app),
     }

@@ -6,8 +6,8 @@ use a11y_core::backend::{NativeId, NativeWindow};
 use a11y_core::{Element, Unread};
 use foldhash::HashMap;
 
+use crate::context::Context;
 use crate::node::Node;
-use crate::translate::Context;
 
 /// How many fetches an element stays cached after it was last seen. The limit is low because an
 /// element keeps alive everything that was read with it.

@@ -6,20 +6,22 @@ use a11y_core::backend::{Action, Delivery, Details};
 use a11y_core::{Code, Element, Error, Result, Role, Traits};
 use uiautomation::UIElement;
 use uiautomation::patterns::{
-    UIExpandCollapsePattern, UIGridPattern, UIInvokePattern, UIItemContainerPattern,
-    UILegacyIAccessiblePattern, UIPattern, UIRangeValuePattern, UIScrollItemPattern,
-    UIScrollPattern, UISelectionItemPattern, UITogglePattern, UIValuePattern,
-    UIVirtualizedItemPattern, UIWindowPattern,
+    UIExpandCollapsePattern, UIInvokePattern, UIItemContainerPattern, UILegacyIAccessiblePattern,
+    UIPattern, UIRangeValuePattern, UIScrollItemPattern, UIScrollPattern, UISelectionItemPattern,
+    UITogglePattern, UIValuePattern, UIVirtualizedItemPattern, UIWindowPattern,
 };
-use uiautomation::types::UIProperty as P;
 use windows::core::IUnknown;
 
-use crate::com::{
+use crate::client::Client;
+use crate::live::client::{ComClient, element_of};
+use crate::live::com::{
     self, ComResult, convert_error, is_invalid_operation, is_unsupported_operation, optional,
 };
-use crate::node::Node;
+use crate::live::text_range::find_range;
+use crate::node::{Framework, Node};
+use crate::property::Property as P;
+use crate::read::{synthetic, text};
 use crate::session::Session;
-use crate::text;
 
 /// Finding an item of a virtual list costs one call for each item before it.
 const MAX_ITEMS_ENUMERATED: usize = 2000;
@@ -27,6 +29,8 @@ const MAX_ITEMS_ENUMERATED: usize = 2000;
 const LOOKAHEAD_ROWS: usize = 3;
 /// `UIA_ScrollPatternNoScroll`, which leaves an axis where it is.
 const NO_SCROLL: f64 = -1.0;
+/// `SELFLAG_TAKEFOCUS` and `SELFLAG_TAKESELECTION`.
+const TAKE_FOCUS_AND_SELECTION: i32 = 0x3;
 /// One notch of the wheel scrolls three lines. Browsers scroll further than native controls.
 const WHEEL_NOTCH_PIXELS: i32 = 57;
 const WEB_WHEEL_NOTCH_PIXELS: i32 = 100;
@@ -38,15 +42,17 @@ pub(crate) fn unanswered_error() -> Error {
 /// Whether the element needs a real click, because its patterns would do less than a click does or
 /// would block the app.
 fn needs_pointer(element: &Element, node: &Node) -> bool {
-    match &*node.text(P::FrameworkId) {
+    match node.framework() {
         // Windows Forms answers no other call while a dialog opened by Invoke is showing.
-        "WinForm" => true,
+        Framework::WinForms => true,
         // In WPF, Toggle and Select skip the click handlers, and Invoke leaves the last edited
         // field uncommitted.
-        "WPF" => !element.role.is_menu_item(),
+        Framework::Wpf => !element.role.is_menu_item(),
         // In Qt only buttons act after the call has returned. Many other controls offer Invoke but
         // do nothing.
-        "Qt" => !matches!(element.role, Role::Button | Role::Link | Role::Checkbox | Role::Radio),
+        Framework::Qt => {
+            !matches!(element.role, Role::Button | Role::Link | Role::Checkbox | Role::Radio)
+        }
         _ => false,
     }
 }
@@ -68,7 +74,7 @@ fn action_names(node: &Node) -> Vec<String> {
         .collect()
 }
 
-pub(crate) fn details(session: &Session, element: &Element) -> Result<Details> {
+pub(crate) fn details(session: Session, element: &Element) -> Result<Details> {
     let notch =
         Some(if element.has(Traits::WEB) { WEB_WHEEL_NOTCH_PIXELS } else { WHEEL_NOTCH_PIXELS });
     let Ok(entry) = session.cached(&element.handle) else {
@@ -90,7 +96,8 @@ pub(crate) fn details(session: &Session, element: &Element) -> Result<Details> {
 
 /// Performs one action on a worker thread.
 pub(crate) struct ActionSender<'a> {
-    pub(crate) session: &'a Session,
+    pub(crate) session: Session<'a>,
+    pub(crate) client: &'a ComClient,
     /// Set before anything is sent to the app. A request abandoned after that point is in doubt.
     pub(crate) is_sent: &'a AtomicBool,
     pub(crate) action: &'a Action,
@@ -102,7 +109,7 @@ impl ActionSender<'_> {
         // either sees the flag or has prevented the call.
         self.is_sent.store(true, Ordering::SeqCst);
         fence(Ordering::SeqCst);
-        self.session.deadline.check()?;
+        self.client.deadline.check()?;
         // An invalid-operation error may also come from an app's handler that has done half of its
         // work, so it counts as a refusal only for actions that are safe to repeat.
         let is_idempotent = match self.action {
@@ -134,20 +141,28 @@ impl ActionSender<'_> {
     where
         T: UIPattern + TryFrom<IUnknown, Error = uiautomation::Error>,
     {
-        let pattern = self.session.call(|| optional(element.get_pattern::<T>()))?;
+        let pattern = self.client.call(|| optional(element.get_pattern::<T>()))?;
         pattern.map_or(Ok(Delivery::Refused), |pattern| self.send(|| call(&pattern)))
     }
 
     pub(crate) fn perform(&self, element: &Element) -> Result<Delivery> {
         // Synthetic rows and cells have no counterpart in the app.
-        if element.handle.key.contains('#') {
+        if synthetic::owner(&element.handle).is_some() {
             return Ok(Delivery::Refused);
         }
         let node = self.session.cached(&element.handle)?.node;
-        let target = &*node.0;
+        let target = element_of(&node)?;
         match self.action {
             Action::Activate => self.activate(element, &node),
             Action::Focus if !node.is(P::IsKeyboardFocusable) => Ok(Delivery::Refused),
+            // A cell of Windows Forms only announces that it has the focus when it is asked to take it.
+            Action::Focus
+                if node.framework() == Framework::WinForms && node.grid_position().is_some() =>
+            {
+                self.with_pattern(target, |cell: &UILegacyIAccessiblePattern| {
+                    cell.select(TAKE_FOCUS_AND_SELECTION)
+                })
+            }
             Action::Focus => self.send(|| target.set_focus()),
             // A Win32 tab control would show the tab as selected without notifying its app.
             Action::Select if element.role == Role::Tab && node.is_win32_control() => {
@@ -165,13 +180,18 @@ impl ActionSender<'_> {
             Action::SetText(text) if element.has(Traits::SET_TEXT) => {
                 self.with_pattern(target, |value: &UIValuePattern| com::set_value(value, text))
             }
+            Action::SetText(_)
+                if element.role == Role::Cell && !element.has(Traits::SILENT_ACTION) =>
+            {
+                Err(Error::new(Code::ReadOnly, "the app does not let that cell be edited"))
+            }
             // A Win32 slider would move without notifying its app.
             Action::SetNumber(_) if node.is_win32_control() => Ok(Delivery::Refused),
             Action::SetNumber(number) => {
                 self.with_pattern(target, |range: &UIRangeValuePattern| range.set_value(*number))
             }
             Action::SelectText(range) if node.is(P::IsTextPatternAvailable) => {
-                let range = self.session.call(|| text::find_range(&node, range))?;
+                let range = self.client.call(|| find_range(&target.get_pattern()?, range))?;
                 range.map_or(Ok(Delivery::Refused), |range| self.send(|| range.select()))
             }
             Action::SetText(_)
@@ -183,7 +203,7 @@ impl ActionSender<'_> {
     }
 
     fn activate(&self, element: &Element, node: &Node) -> Result<Delivery> {
-        let target = &*node.0;
+        let target = element_of(node)?;
         let is = |property| node.is(property);
         let opens_popup = element.role == Role::Combobox || element.has(Traits::OPENS_MENU);
         match (element.role, node.expanded()) {
@@ -266,25 +286,24 @@ impl ActionSender<'_> {
             return Ok(Delivery::Refused);
         }
         let percent = (100.0 * row as f64 / hidden_rows).min(100.0);
-        self.with_pattern(&table.0, |scroll: &UIScrollPattern| {
+        self.with_pattern(element_of(table)?, |scroll: &UIScrollPattern| {
             scroll.set_scroll_percent(NO_SCROLL, percent)
         })
     }
 
     fn row_item(&self, table: &Node, row: usize) -> Result<Option<UIElement>> {
-        let session = self.session;
+        let client = self.client;
         if table.is(P::IsGridPatternAvailable) {
-            return session.call(|| {
-                optional(table.0.get_pattern::<UIGridPattern>()?.get_item(row as i32, 0))
-            });
+            return client.cell(table, row, 0)?.map(|cell| element_of(&cell).cloned()).transpose();
         }
         if !table.is(P::IsItemContainerPatternAvailable) || row > MAX_ITEMS_ENUMERATED {
             return Ok(None);
         }
-        let container: UIItemContainerPattern = session.call(|| table.0.get_pattern())?;
+        let list = element_of(table)?;
+        let container: UIItemContainerPattern = client.call(|| list.get_pattern())?;
         let mut item = None;
         for _ in 0..=row {
-            item = session.call(|| optional(com::next_item(&container, item.as_ref())))?;
+            item = client.call(|| optional(com::next_item(&container, item.as_ref())))?;
             if item.is_none() {
                 break;
             }

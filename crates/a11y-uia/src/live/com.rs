@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use a11y_core::{Code, Error};
-use uiautomation::core::UICacheRequest;
+use uiautomation::core::{UICacheRequest, UICondition};
 use uiautomation::patterns::{UIItemContainerPattern, UIValuePattern};
 use uiautomation::types::UIProperty;
 use uiautomation::{UIAutomation, UIElement};
@@ -21,12 +21,15 @@ use windows::Win32::System::Variant::{
     VARENUM, VARIANT, VT_ARRAY, VT_BOOL, VT_BSTR, VT_I4, VT_R8, VT_UNKNOWN,
 };
 use windows::Win32::UI::Accessibility::{
-    CUIAutomation8, IUIAutomation, IUIAutomation2, IUIAutomationCacheRequest, IUIAutomationElement,
-    IUIAutomationItemContainerPattern, IUIAutomationValuePattern, TreeScope, TreeScope_Children,
-    TreeScope_Element, UIA_E_ELEMENTNOTAVAILABLE, UIA_E_ELEMENTNOTENABLED, UIA_E_INVALIDOPERATION,
-    UIA_E_NOTSUPPORTED, UIA_E_TIMEOUT, UIA_PROPERTY_ID,
+    CUIAutomation8, IUIAutomation, IUIAutomation2, IUIAutomationCacheRequest,
+    IUIAutomationCondition, IUIAutomationElement, IUIAutomationItemContainerPattern,
+    IUIAutomationValuePattern, TreeScope, TreeScope_Children, TreeScope_Element,
+    UIA_E_ELEMENTNOTAVAILABLE, UIA_E_ELEMENTNOTENABLED, UIA_E_INVALIDOPERATION, UIA_E_NOTSUPPORTED,
+    UIA_E_TIMEOUT, UIA_PROPERTY_ID,
 };
 use windows::core::Interface;
+
+use crate::property::Value;
 
 const CONNECTION_TIMEOUT: Duration = Duration::from_secs(2);
 const TRANSACTION_TIMEOUT: Duration = Duration::from_secs(15);
@@ -34,6 +37,10 @@ const NOT_IMPLEMENTED: u32 = 0x8000_4001;
 /// The errors that mean the app's process has exited: disconnected, server unavailable, call failed
 /// and object not connected.
 const PROCESS_EXITED_CODES: [u32; 4] = [0x8001_0108, 0x8007_06ba, 0x8007_06be, 0x8004_01fd];
+
+/// The errors of an app that is busy or is rebuilding a control, and may answer a moment later: call
+/// rejected, retry later, cannot call out, and unspecified failure.
+const TRANSIENT_CODES: [u32; 4] = [0x8001_0001, 0x8001_010a, 0x8001_010d, 0x8000_4005];
 
 pub(crate) type ComResult<T> = uiautomation::Result<T>;
 
@@ -91,11 +98,28 @@ pub(crate) fn configure(automation: IUIAutomation2) -> ComResult<UIAutomation> {
     Ok(IUIAutomation::from(automation).into())
 }
 
-/// Sets a scope that `uiautomation`'s `TreeScope` cannot express.
+/// A scope that `uiautomation`'s `TreeScope` cannot express.
+const ELEMENT_AND_CHILDREN: TreeScope = TreeScope(TreeScope_Element.0 | TreeScope_Children.0);
+
 pub(crate) fn cache_element_and_children(request: &UICacheRequest) -> ComResult<()> {
     let request: &IUIAutomationCacheRequest = request.as_ref();
     // SAFETY: this is a plain setter on a live object.
-    Ok(unsafe { request.SetTreeScope(TreeScope(TreeScope_Element.0 | TreeScope_Children.0)) }?)
+    Ok(unsafe { request.SetTreeScope(ELEMENT_AND_CHILDREN) }?)
+}
+
+pub(crate) fn find_in_element_and_children(
+    element: &UIElement,
+    condition: &UICondition,
+    request: &UICacheRequest,
+) -> ComResult<Vec<UIElement>> {
+    let element: &IUIAutomationElement = element.as_ref();
+    let (condition, request): (&IUIAutomationCondition, &IUIAutomationCacheRequest) =
+        (condition.as_ref(), request.as_ref());
+    // SAFETY: all three objects are live, and every index is inside the array.
+    unsafe {
+        let found = element.FindAllBuildCache(ELEMENT_AND_CHILDREN, condition, request)?;
+        (0..found.Length()?).map(|index| Ok(found.GetElement(index)?.into())).collect()
+    }
 }
 
 /// Returns the item after `previous`, or the first item. `uiautomation` can neither start at the
@@ -120,48 +144,26 @@ pub(crate) fn set_value(pattern: &UIValuePattern, text: &str) -> ComResult<()> {
     Ok(unsafe { pattern.SetValue(&SysAllocStringLen(Some(&units))) }?)
 }
 
-/// A property's value. The conversions in `uiautomation` coerce types, and abort under Wine.
-#[derive(Default)]
-pub(crate) enum Value {
-    #[default]
-    None,
-    Flag(bool),
-    Number(f64),
-    Text(String),
-    Numbers(Vec<f64>),
-    /// The runtime id of another element.
-    Element(Vec<f64>),
-}
-
-impl Value {
-    pub(crate) fn cached(element: &UIElement, property: UIProperty) -> Self {
-        element
-            .get_cached_property_value(property)
-            .map_or(Self::None, |value| Self::from_variant(&value.into()))
-    }
-
-    pub(crate) fn from_variant(value: &VARIANT) -> Self {
-        // SAFETY: each field of the union is read only under the tag that names it.
-        unsafe {
-            let data = &value.Anonymous.Anonymous.Anonymous;
-            match value.vt() {
-                VT_BOOL => Self::Flag(data.boolVal.as_bool()),
-                VT_I4 => Self::Number(data.lVal.into()),
-                VT_R8 => Self::Number(data.dblVal),
-                VT_BSTR => Self::Text(String::from_utf16_lossy(&data.bstrVal)),
-                VT_UNKNOWN => {
-                    let element = data.punkVal.as_ref().and_then(|object| object.cast().ok());
-                    element.map_or(Self::None, |element| Self::Element(runtime_id(&element)))
-                }
-                kind if kind == VARENUM(VT_ARRAY.0 | VT_I4.0) => {
-                    Self::Numbers(read_numbers::<i32>(data.parray))
-                }
-                kind if kind == VARENUM(VT_ARRAY.0 | VT_R8.0) => {
-                    Self::Numbers(read_numbers::<f64>(data.parray))
-                }
-                _ => Self::None,
+/// A cached property's value. The conversions in `uiautomation` coerce types, and abort under Wine.
+pub(crate) fn cached_value(element: &UIElement, property: UIProperty) -> Option<Value> {
+    let value: VARIANT = element.get_cached_property_value(property).ok()?.into();
+    // SAFETY: each field of the union is read only under the tag that names it.
+    unsafe {
+        let data = &value.Anonymous.Anonymous.Anonymous;
+        Some(match value.vt() {
+            VT_BOOL => Value::Flag(data.boolVal.as_bool()),
+            VT_I4 => Value::Number(data.lVal.into()),
+            VT_R8 => Value::Number(data.dblVal),
+            VT_BSTR => Value::Text(String::from_utf16_lossy(&data.bstrVal)),
+            VT_UNKNOWN => Value::Numbers(runtime_id(&data.punkVal.as_ref()?.cast().ok()?)),
+            kind if kind == VARENUM(VT_ARRAY.0 | VT_I4.0) => {
+                Value::Numbers(read_numbers::<i32>(data.parray))
             }
-        }
+            kind if kind == VARENUM(VT_ARRAY.0 | VT_R8.0) => {
+                Value::Numbers(read_numbers::<f64>(data.parray))
+            }
+            _ => return None,
+        })
     }
 }
 
@@ -211,6 +213,10 @@ pub(crate) fn is_invalid_operation(error: &uiautomation::Error) -> bool {
     error.code().cast_unsigned() == UIA_E_INVALIDOPERATION
 }
 
+pub(crate) fn is_transient(error: &uiautomation::Error) -> bool {
+    TRANSIENT_CODES.contains(&error.code().cast_unsigned())
+}
+
 pub(crate) fn convert_error(error: uiautomation::Error) -> Error {
     match error.code().cast_unsigned() {
         code if code == UIA_E_ELEMENTNOTAVAILABLE || PROCESS_EXITED_CODES.contains(&code) => {
@@ -218,6 +224,10 @@ pub(crate) fn convert_error(error: uiautomation::Error) -> Error {
         }
         UIA_E_ELEMENTNOTENABLED => Error::new(Code::Disabled, "the element is disabled"),
         UIA_E_TIMEOUT => Error::new(Code::NotResponding, "the app does not answer"),
+        code if is_transient(&error) => Error::new(
+            Code::NotResponding,
+            format!("the app is busy: UI Automation failed with {code:#010x}"),
+        ),
         code => Error::new(Code::Unsupported, format!("UI Automation failed with {code:#010x}")),
     }
 }

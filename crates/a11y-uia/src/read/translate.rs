@@ -1,60 +1,64 @@
 //! Translates control types, properties and patterns into our roles, states and traits.
 
-use a11y_core::{Element, Fields, Handle, OnScreen, Point, Rect, Role, States, Traits};
-use uiautomation::types::{ControlType as C, UIProperty as P};
+use a11y_core::{Element, Fields, Handle, Point, Rect, Role, States, Traits};
 
-use crate::node::Node;
+use crate::context::Context;
+use crate::node::{Framework, Node};
+use crate::property::{ControlType as C, Property as P};
 
 /// Bits of the legacy MSAA state.
+const LEGACY_SELECTED: usize = 0x2;
 const LEGACY_CHECKED: usize = 0x10;
 const LEGACY_BUSY: usize = 0x800;
 const LEGACY_HAS_POPUP: usize = 0x4000_0000;
 /// The automation ids of the file name field in the Save dialog, the Open dialog and their older
 /// versions.
 const FILE_NAME_IDS: [&str; 3] = ["1001", "1148", "1152"];
+/// The automation id of the invisible button that covers a XAML window while a menu is open.
+const LIGHT_DISMISS_ID: &str = "Light Dismiss";
+/// The class of a cell of Excel.
+pub(super) const SHEET_CELL_CLASS: &str = "XLSpreadsheetCell";
 const HEADING_LEVELS: std::ops::RangeInclusive<usize> = 80051..=80059;
 
-/// What an element inherits from its ancestors.
-#[derive(Clone, Copy)]
-pub(crate) struct Context {
-    pub(crate) parent: Option<Role>,
-    pub(crate) origin: Point<OnScreen>,
-    pub(crate) in_web_page: bool,
-    /// Whether an off-screen element may only be scrolled out of view, and not hidden.
-    pub(crate) may_scroll: bool,
-    /// Whether the element is inside a closed menu or combo box.
-    pub(crate) in_closed_popup: bool,
-}
-
-impl Context {
-    pub(crate) fn for_child(self, node: &Node, element: &Element) -> Self {
-        let has_popup = element.role == Role::Combobox || element.role.is_menu_item();
-        Self {
-            parent: Some(element.role),
-            in_web_page: element.has(Traits::WEB),
-            may_scroll: self.may_scroll
-                || node.is(P::IsScrollPatternAvailable)
-                || element.has(Traits::WEB),
-            in_closed_popup: self.in_closed_popup || (has_popup && node.expanded() == Some(false)),
-            ..self
-        }
-    }
+/// Whether the translation goes by this automation id, so that a dump must keep it.
+#[cfg(windows)]
+pub(crate) fn is_known_id(node: &Node) -> bool {
+    let id = node.text(P::AutomationId);
+    id == LIGHT_DISMISS_ID || FILE_NAME_IDS.contains(&id) || node.class() == SHEET_CELL_CLASS
 }
 
 fn is_page(node: &Node) -> bool {
-    node.control_type() == C::Document && node.has_framework(&["Chrome", "Gecko"])
+    node.control_type() == C::Document
+        && matches!(node.framework(), Framework::Chrome | Framework::Gecko)
 }
 
-fn has_aria(node: &Node, property: &str) -> bool {
-    node.text(P::AriaProperties)
-        .split(';')
-        .any(|pair| pair.split_once('=') == Some((property, "true")))
+fn aria_property<'n>(node: &'n Node, name: &str) -> Option<&'n str> {
+    let mut pairs = node.text(P::AriaProperties).split(';').filter_map(|pair| pair.split_once('='));
+    pairs.find(|(key, _)| *key == name).map(|(_, value)| value)
+}
+
+fn has_aria(node: &Node, name: &str) -> bool {
+    aria_property(node, name) == Some("true")
+}
+
+/// Whether the node is the container of a XAML menu, drop-down or flyout. It reports itself as a
+/// modal window for as long as it is open.
+fn is_xaml_popup(node: &Node) -> bool {
+    node.class() == "Popup" && node.framework() == Framework::Xaml && !node.is(P::IsDialog)
+}
+
+/// Whether the node is a cell with no row around it. Qt puts cells directly in the table, and each
+/// cell reports its position.
+fn is_bare_cell(node: &Node) -> bool {
+    let is_row = node.control_type() == C::ListItem
+        || node.children().any(|inner| inner.is(P::IsGridItemPatternAvailable));
+    node.is(P::IsGridItemPatternAvailable) && !is_row
 }
 
 /// Returns the element's ARIA role if it is one that no control type expresses.
 fn aria_role(node: &Node) -> Option<Role> {
     use Role::*;
-    Role::parse(&node.text(P::AriaRole)).filter(|role| {
+    Role::parse(node.text(P::AriaRole)).filter(|role| {
         [
             Alert,
             Article,
@@ -93,11 +97,25 @@ fn role(node: &Node, context: Context) -> Role {
     if let Some(role) = aria_role(node).filter(|_| context.in_web_page) {
         return role;
     }
-    match (control_type, context.parent) {
+    let parent = match context.parent {
+        Some(Role::Table) if !context.in_web_page && is_bare_cell(node) => Some(Role::Row),
+        parent => parent,
+    };
+    match (control_type, parent) {
+        (C::Window, Some(_)) if is_xaml_popup(node) => Role::Generic,
+        (C::Window, None) if is_xaml_popup(node) => Role::Window,
+        (C::Window, Some(_)) if context.in_web_page => Role::Dialog,
         (C::Window | C::Pane, _) if is(P::IsDialog) || is(P::WindowIsModal) => Role::Dialog,
-        (C::Window, None) if node.text(P::ClassName) == "#32770" => Role::Dialog,
+        (C::Window, None) if node.class() == "#32770" => Role::Dialog,
         (C::Window | C::Pane | C::Custom, None) => Role::Window,
+        // Windows Forms and Qt give this type to each header's cell, and the others to their row.
+        (C::Header, Some(Role::Row)) => Role::ColumnHeader,
+        (C::Header, _) if node.children().next().is_none() => Role::ColumnHeader,
         (C::Header, _) => Role::Row,
+        // Explorer's headers are split buttons.
+        (C::SplitButton, _) if node.class() == "UIColumnHeader" => Role::ColumnHeader,
+        // The top row of a range that Excel formats as a table is made of ordinary cells.
+        (C::HeaderItem, _) if node.class() == SHEET_CELL_CLASS => Role::Cell,
         (C::HeaderItem, _) => Role::ColumnHeader,
         (C::ListItem | C::DataItem | C::TreeItem | C::Custom, Some(Role::Table)) => Role::Row,
         (C::Text | C::Edit | C::DataItem | C::Custom, Some(Role::Row)) => Role::Cell,
@@ -147,7 +165,11 @@ fn states(node: &Node, role: Role, context: Context) -> States {
     let legacy = node.count(P::LegacyIAccessibleState);
     let toggle = is(P::IsTogglePatternAvailable).then(|| node.count(P::ToggleToggleState));
     let is_selectable = is(P::IsSelectionItemPatternAvailable);
-    let is_selected = is_selectable && is(P::SelectionItemIsSelected);
+    let is_selected = match is_selectable {
+        true => is(P::SelectionItemIsSelected),
+        // The cells and rows of Windows Forms say so only in the legacy state.
+        false => (role == Role::Cell || role.is_item()) && legacy & LEGACY_SELECTED != 0,
+    };
     let is_radio = matches!(role, Role::Radio | Role::MenuItemRadio);
     let checked = toggle == Some(1)
         || (is_radio && is_selected)
@@ -167,7 +189,8 @@ fn states(node: &Node, role: Role, context: Context) -> States {
     // `IsOffscreen` means either hidden or scrolled away. An element is hidden if it has no bounds
     // and no ancestor that scrolls.
     let is_hidden = (context.in_closed_popup && role != Role::Textbox)
-        || (is(P::IsOffscreen) && node.bounds().is_none() && !context.may_scroll);
+        || (is(P::IsOffscreen) && node.bounds().is_none() && !context.may_scroll)
+        || has_aria(node, "hidden");
     let has_parent = context.parent.is_some();
     let rules = [
         (States::CHECKABLE, toggle.is_some() || checked),
@@ -186,6 +209,9 @@ fn states(node: &Node, role: Role, context: Context) -> States {
         (States::READONLY, is_read_only && is(P::IsEnabled)),
         (States::REQUIRED, is(P::IsRequiredForForm)),
         (States::INVALID, has_aria(node, "invalid")),
+        (States::ASCENDING, aria_property(node, "sort") == Some("ascending")),
+        (States::DESCENDING, aria_property(node, "sort") == Some("descending")),
+        (States::CURRENT, aria_property(node, "current").is_some_and(|value| value != "false")),
         (States::PASSWORD, is(P::IsPassword)),
         (States::MULTILINE, role == Role::Textbox && is_multiline),
         (States::MODAL, role == Role::Dialog && (is(P::WindowIsModal) || has_aria(node, "modal"))),
@@ -204,17 +230,21 @@ fn traits(node: &Node, element: &Element, context: Context) -> Traits {
     let has_popup = node.count(P::LegacyIAccessibleState) & LEGACY_HAS_POPUP != 0;
     // Setting the value of these fields skips the app's handlers, so Notepad would not know that it
     // has unsaved changes. WPF's bindings take a value only when the field loses focus.
-    let needs_typing = node.has_framework(&["WPF"])
+    let needs_typing = node.framework() == Framework::Wpf
         || node.is_win32_control()
             && (element.is(States::MULTILINE) || context.parent == Some(Role::Combobox));
+    // Excel's cells accept a value and give it back, but the workbook does not get it.
+    let is_writable = is(P::IsValuePatternAvailable)
+        && !is(P::ValueIsReadOnly)
+        && node.class() != SHEET_CELL_CLASS;
     let is_horizontal = node.bounds().is_some_and(|bounds| bounds.width > bounds.height);
     let rules = [
         (Traits::ACTIONS, true),
         (Traits::TEXT, is(P::IsTextPatternAvailable) || role == Role::Textbox),
-        (
-            Traits::SET_TEXT,
-            is(P::IsValuePatternAvailable) && !is(P::ValueIsReadOnly) && !needs_typing,
-        ),
+        (Traits::SET_TEXT, is_writable && !needs_typing),
+        // A cell's setter skips the checks that its editor makes, and WPF leaves the row uncommitted.
+        (Traits::SILENT_ACTION, is_writable && role == Role::Cell && !context.in_web_page),
+        (Traits::MULTI_SELECT, is(P::SelectionCanSelectMultiple)),
         (Traits::NUMBER, is(P::IsRangeValuePatternAvailable)),
         (
             Traits::OPENS_MENU,
@@ -224,10 +254,10 @@ fn traits(node: &Node, element: &Element, context: Context) -> Traits {
         (Traits::WEB, context.in_web_page || is_page(node)),
         (
             Traits::FILE_NAME,
-            role == Role::Textbox && FILE_NAME_IDS.contains(&&*node.text(P::AutomationId)),
+            role == Role::Textbox && FILE_NAME_IDS.contains(&node.text(P::AutomationId)),
         ),
         (Traits::DOWN_INCREASES, role == Role::Slider && node.is_win32_control() && is_horizontal),
-        (Traits::TERMINAL, node.text(P::ClassName) == "TermControl"),
+        (Traits::TERMINAL, node.class() == "TermControl"),
     ];
     rules.into_iter().filter(|rule| rule.1).map(|rule| rule.0).collect()
 }
@@ -235,13 +265,16 @@ fn traits(node: &Node, element: &Element, context: Context) -> Traits {
 /// Translates a node. The result has every field except the text value and the selection.
 pub(crate) fn element(node: &Node, handle: Handle, context: Context) -> Element {
     let role = role(node, context);
-    let mut name = node.text(P::Name);
-    if role.is_menu_item() {
+    let name = match node.text(P::Name) {
         // A menu item's name ends with a tab and its shortcut.
-        name.truncate(name.find('\t').unwrap_or(name.len()));
-    }
+        name if role.is_menu_item() => name.split('\t').next().unwrap_or(name),
+        // These names are made up by the framework: "Popup", and "Item: …, Column Display Index: 0".
+        _ if is_xaml_popup(node) => "",
+        _ if node.class() == "DataGridCell" && !node.is(P::IsValuePatternAvailable) => "",
+        name => name,
+    };
     let mut element =
-        Element::new(handle, role, a11y_core::text::truncate(&name, Element::MAX_VALUE_CHARS));
+        Element::new(handle, role, a11y_core::text::truncate(name, Element::MAX_VALUE_CHARS));
     element.states = states(node, role, context);
     element.traits = traits(node, &element, context);
     element.origin = Some(context.origin);
@@ -250,8 +283,8 @@ pub(crate) fn element(node: &Node, handle: Handle, context: Context) -> Element 
         .bounds()
         .map(|bounds| Rect::new(bounds.x - x, bounds.y - y, bounds.width, bounds.height));
     element.labelled_by = node.label_key().map(|key| Handle { app: element.handle.app, key });
-    element.id = node.text(P::AutomationId);
-    element.description = node.text(P::HelpText);
+    element.id = node.text(P::AutomationId).to_owned();
+    element.description = node.text(P::HelpText).to_owned();
     element.loaded = Fields::all() - Fields::VALUE - Fields::SELECTION;
     if element.has(Traits::NUMBER) && role.has_value() && role != Role::Textbox {
         let number = node.number(P::RangeValueValue);
@@ -266,9 +299,24 @@ pub(crate) fn element(node: &Node, handle: Handle, context: Context) -> Element 
 /// of the tree.
 pub(crate) fn is_decoration(node: &Node, parent: &Element) -> bool {
     match (node.control_type(), parent.role) {
-        (C::TitleBar | C::Thumb, _) | (C::Button, Role::Combobox) => true,
+        // A XAML app may put its own controls in a title bar. The system's names no framework.
+        (C::TitleBar, _) => node.text(P::FrameworkId) != "XAML",
+        (C::Thumb, _) | (C::Button, Role::Combobox) => true,
+        (C::Button, _) if node.text(P::AutomationId) == LIGHT_DISMISS_ID => true,
+        // Excel's scroll bar contains itself without end.
+        _ if node.class() == "NUIScrollbar" => true,
         (_, Role::Slider | Role::Scrollbar | Role::Spinbutton | Role::Progressbar) => true,
         (control_type, Role::Textbox) => control_type != C::Button,
         _ => false,
     }
+}
+
+/// Whether the node is a text that Chromium leaves out of the control view, and that adds nothing:
+/// a bullet, or a part of the name of `parent`. A cell is printed as its parts, so it needs them all.
+pub(crate) fn is_repeated_text(node: &Node, parent: &Element) -> bool {
+    let text = node.text(P::Name).trim();
+    node.control_type() == C::Text
+        && !node.is(P::IsControlElement)
+        && !parent.role.is_cell()
+        && (parent.name.contains(text) || ["•", "◦", "■"].contains(&text))
 }

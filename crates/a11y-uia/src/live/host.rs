@@ -22,13 +22,16 @@ pub trait Host: Send + Sync {
     fn require_access(&self, pid: u32) -> Result<()>;
 
     fn watch(&self, pid: u32) -> Result<Box<dyn Watch>>;
+
+    /// The version of the process's program, or nothing if it states none.
+    fn app_version(&self, pid: u32) -> String;
 }
 
 pub(crate) struct System;
 
 impl Host for System {
     fn automation(&self) -> windows::core::Result<IUIAutomation2> {
-        crate::com::create()
+        crate::live::com::create()
     }
 
     fn windows(&self, deadline: &Deadline) -> Result<Vec<NativeWindow>> {
@@ -50,5 +53,9 @@ impl Host for System {
     /// Uses WinEvents, because adding or removing a UI Automation event handler blocks on the app.
     fn watch(&self, pid: u32) -> Result<Box<dyn Watch>> {
         a11y_win32::watch(pid)
+    }
+
+    fn app_version(&self, _pid: u32) -> String {
+        String::new()
     }
 }
