@@ -14,6 +14,7 @@ mod demo;
 mod film;
 mod fuzz;
 mod package;
+mod recordings;
 mod replay;
 mod setup;
 mod soak;
@@ -54,6 +55,8 @@ enum Task {
         #[arg(long)]
         only: Option<String>,
     },
+    /// Replay public recordings of real Windows and macOS trees, and print their outlines
+    Recordings { folder: std::path::PathBuf },
     /// Check that memory stays flat over a long time
     #[command(subcommand)]
     Soak(soak::Soak),
@@ -82,6 +85,7 @@ pub fn run() -> Result<()> {
         Task::Cross => cross::run(&shell),
         Task::Film => film::run(&shell),
         Task::Replay { times, only } => replay::run(&shell, times, only.as_deref()),
+        Task::Recordings { folder } => recordings::run(&folder),
         Task::Soak(soak) => soak::run(&shell, &soak),
         Task::Truth(trial) => truth::run(&shell, &trial),
         Task::Fuzz { seconds } => fuzz::run(&shell, seconds),

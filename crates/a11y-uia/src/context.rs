@@ -30,8 +30,7 @@ impl Context {
     pub(crate) fn for_child(self, node: &Node, element: &Element) -> Self {
         let has_popup = element.role == Role::Combobox || element.role.is_menu_item();
         // The rows of a grouped table are rows all the same.
-        let is_row_group =
-            element.role == Role::Group && self.parent == Some(Role::Table) && !self.in_web_page;
+        let is_row_group = element.role == Role::Group && self.parent == Some(Role::Table);
         // Windows Forms' grid scrolls, and has no Scroll pattern.
         let is_collection =
             matches!(node.control_type(), C::List | C::Tree | C::Table | C::DataGrid);

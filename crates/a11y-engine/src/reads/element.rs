@@ -19,7 +19,9 @@ use crate::snapshot::listing::list_outline;
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::read::{Breadth, take_snapshot};
 use crate::snapshot::reader::Reader;
-use crate::snapshot::rows::{lacks_row_numbers, rows_not_numbered};
+use crate::snapshot::rows::{
+    is_viewport, lacks_row_numbers, require_in_viewport, rows_not_numbered,
+};
 use crate::snapshot::survey::DesktopState;
 use crate::timing::{TARGET_TIMEOUT, WAIT_TIMEOUT};
 
@@ -152,6 +154,7 @@ fn check_span(reader: &Reader, node: Node, span: &Span) -> Result<()> {
     match &span.columns {
         Some(_) if node.role != Role::Table => Err(Error::invalid(format!("{label} has no cells"))
             .with_hint("give FIRST:LAST, as in 3:40")),
+        _ if is_viewport(node) => require_in_viewport(node, &label, span),
         Some(asked) if asked.start >= columns => Err(past_the_end(&label, columns, "column")),
         _ if lacks_row_numbers(node) => Err(rows_not_numbered(&label)),
         _ if span.rows.start < rows => Ok(()),

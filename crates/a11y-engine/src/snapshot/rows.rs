@@ -28,6 +28,34 @@ pub(crate) fn lacks_row_numbers(table: Node) -> bool {
         && table.children().all(|row| row.position.is_none())
 }
 
+/// Whether the table has only the cells that are in view, and tells the row and the column of each.
+pub(crate) fn is_viewport(table: Node) -> bool {
+    table.role == Role::Table
+        && !table.has(Traits::WEB)
+        && table.tree().has_unknown_count(table.index())
+        && table.children().any(|row| row.position.is_some())
+}
+
+/// Fails unless the first cell of `span` is in view in a table that [has no others](is_viewport).
+pub(crate) fn require_in_viewport(table: Node, label: &str, span: &Span) -> Result<()> {
+    let tree = table.tree();
+    let row = tree.items(table.index()).find(|(number, _)| *number == span.rows.start);
+    let has_column = |row| {
+        let mut columns = tree.cells(row).map(|(column, _)| column);
+        span.columns
+            .as_ref()
+            .is_none_or(|wanted| columns.any(|column| column == Some(wanted.start)))
+    };
+    if row.is_some_and(|(_, row)| has_column(row)) {
+        return Ok(());
+    }
+    let message = format!(
+        "the app gives only the cells of {label} that are in view, and {span} starts outside them"
+    );
+    Err(Error::new(Code::Unsupported, message)
+        .with_hint("scroll there, or enter the address in the app's name box, and read again"))
+}
+
 /// The error for a row number in a table that cannot number its rows.
 pub(crate) fn rows_not_numbered(table: &str) -> Error {
     let message =

@@ -131,8 +131,9 @@ impl Recorder<'_> {
         if node.data.children.is_some() {
             // Some providers show a password's characters as the field's children.
             let children = node.children().filter(|child| {
-                !self.excluded.iter().any(|&window| child.is_window(window))
-                    && !(node.is(P::IsPassword) && !child.is(P::IsInvokePatternAvailable))
+                let may_be_secret =
+                    node.is(P::IsPassword) && !child.is(P::IsInvokePatternAvailable);
+                !(may_be_secret || self.excluded.iter().any(|&window| child.is_window(window)))
             });
             let children = children.enumerate().map(|(nth, child)| {
                 self.note(

@@ -13,30 +13,23 @@ pub(super) fn normalize(session: Session, branch: &mut Branch, node: &Node) {
     match branch.element.role {
         Role::Row if !branch.children.is_empty() => normalize_row(branch),
         Role::Table => {
-            if is_native {
-                flatten_groups(branch);
-            }
+            flatten_groups(branch);
             group_cells_into_rows(session, branch, node);
             align_header(session, branch, node);
             if is_native && node.is(P::IsGridPatternAvailable) {
                 number_rows(session, branch, node);
             }
-            return finish_table(session, branch, node);
+            if is_native {
+                add_corner(branch);
+            }
         }
-        role if role.is_cell() && is_native => keep_text_beside_controls(branch),
+        role if (role.is_cell() || role == Role::Text) && is_native => {
+            keep_text_beside_controls(branch)
+        }
         _ => {}
     }
-    if branch.element.role != Role::Row {
+    if branch.element.role != Role::Row && branch.element.size.is_none() {
         mark_unrealized_items(session, branch, node);
-    }
-}
-
-fn finish_table(session: Session, table: &mut Branch, node: &Node) {
-    if !table.element.has(Traits::WEB) {
-        add_corner(table);
-    }
-    if table.element.size.is_none() {
-        mark_unrealized_items(session, table, node);
     }
 }
 
@@ -63,7 +56,8 @@ fn is_data_row(row: &Branch) -> bool {
     row.element.role == Role::Row && !is_header_row(row)
 }
 
-/// A cell that has elements in it is printed as those, so its own text must be one of them.
+/// A cell or a text that has elements in it is printed as those, so its own text must be one of them.
+/// The only child of a XAML sentence, for example, is the link in it.
 fn keep_text_beside_controls(cell: &mut Branch) {
     let name = &cell.element.name;
     let shows_text = |part: &Branch| {

@@ -94,6 +94,10 @@ fn role(node: &Node, context: Context) -> Role {
     let control_type = node.control_type();
     let is = |property| node.is(property);
     let has_columns = is(P::IsGridPatternAvailable) && is(P::IsTablePatternAvailable);
+    // Chromium gives an alert dialog the ARIA role of a plain alert.
+    if context.in_web_page && control_type == C::Window {
+        return Role::Dialog;
+    }
     if let Some(role) = aria_role(node).filter(|_| context.in_web_page) {
         return role;
     }
@@ -104,7 +108,7 @@ fn role(node: &Node, context: Context) -> Role {
     match (control_type, parent) {
         (C::Window, Some(_)) if is_xaml_popup(node) => Role::Generic,
         (C::Window, None) if is_xaml_popup(node) => Role::Window,
-        (C::Window, Some(_)) if context.in_web_page => Role::Dialog,
+
         (C::Window | C::Pane, _) if is(P::IsDialog) || is(P::WindowIsModal) => Role::Dialog,
         (C::Window, None) if node.class() == "#32770" => Role::Dialog,
         (C::Window | C::Pane | C::Custom, None) => Role::Window,
@@ -312,11 +316,11 @@ pub(crate) fn is_decoration(node: &Node, parent: &Element) -> bool {
 }
 
 /// Whether the node is a text that Chromium leaves out of the control view, and that adds nothing:
-/// a bullet, or a part of the name of `parent`. A cell is printed as its parts, so it needs them all.
+/// a bullet, or a part of the name of `parent`. A cell or a row is printed as its parts, so it needs them all.
 pub(crate) fn is_repeated_text(node: &Node, parent: &Element) -> bool {
     let text = node.text(P::Name).trim();
     node.control_type() == C::Text
         && !node.is(P::IsControlElement)
-        && !parent.role.is_cell()
+        && !(parent.role.is_cell() || parent.role == Role::Row)
         && (parent.name.contains(text) || ["•", "◦", "■"].contains(&text))
 }

@@ -3,7 +3,7 @@
 use a11y_core::backend::PathEntry;
 use uiautomation::types::{ControlType as C, UIProperty as P};
 
-use crate::stand_in::{Desktop, Id, Item, PID, Value};
+use crate::stand_in::{COLUMN_HEADER, Desktop, Id, Item, PID, Value};
 
 /// The x position of test windows, on a display to the left of the primary one.
 pub(crate) const LEFT: i32 = -900;
@@ -17,9 +17,14 @@ pub(crate) struct App {
 
 impl App {
     pub(crate) fn new(title: &str) -> Self {
-        let desktop = Desktop::default();
-        let window = desktop.open(None, Item::new(C::Window, title).at(LEFT, 0, 800, 900), |_| {});
-        let bar = desktop.add(Some(window), Item::new(C::TitleBar, title));
+        Self::of(title, "Win32", "")
+    }
+
+    pub(crate) fn of(title: &str, framework: &str, class: &str) -> Self {
+        let (desktop, item) =
+            (Desktop::default(), Item::new(C::Window, title).of(framework, class));
+        let window = desktop.open(None, item.at(LEFT, 0, 800, 900), |_| {});
+        let bar = desktop.add(Some(window), Item::new(C::TitleBar, title).of("", ""));
         desktop.add(Some(bar), button("Close"));
         Self { desktop, window, next_y: 40 }
     }
@@ -126,11 +131,13 @@ pub(crate) fn contact_form() -> App {
     }));
     desktop.add(Some(volume), button("Page left"));
 
+    // The items of a stock control name no framework, as in `Taskbar.snapshot` of microsoft/axe-windows.
     let (tabs, page) =
-        (app.add(Item::new(C::Tab, "")), app.add(Item::new(C::Text, "General settings")));
+        (app.add(stock(Item::new(C::Tab, ""))), app.add(Item::new(C::Text, "General settings")));
     for name in ["General", "Advanced"] {
-        let tab =
-            stock(selectable(C::TabItem, name)).with(P::SelectionItemIsSelected, name == "General");
+        let tab = selectable(C::TabItem, name)
+            .of("", "")
+            .with(P::SelectionItemIsSelected, name == "General");
         app.add_to(
             tabs,
             tab.on(move |desktop, _| {
@@ -212,7 +219,7 @@ pub(crate) fn orders(app: &mut App, rows: i32, has_rows: bool) -> Id {
         table
     };
     for name in ["Id", "Customer"] {
-        desktop.add(Some(header), Item::new(C::HeaderItem, name));
+        desktop.add(Some(header), Item::new(C::HeaderItem, name).has(&[COLUMN_HEADER]));
     }
     for row in 0..rows {
         let texts = [format!("No. {}", row + 1), format!("Customer {}", row + 1)];

@@ -1,6 +1,6 @@
 //! Each kind of control, through the engine.
 
-use a11y_engine::{Excerpt, ReadCommand, Scroll, parse_menu_path};
+use a11y_engine::{Excerpt, ReadCommand, Scroll};
 use uiautomation::types::{ControlType as C, UIProperty as P};
 
 use crate::apps::{
@@ -128,11 +128,9 @@ fn a_menu_leads_to_a_file_dialog_that_is_completed() {
         }),
     );
     let harness = Harness::new(&app.desktop);
-    let menu = |path| {
-        text(harness.call().menu(&at(""), &parse_menu_path(path).unwrap(), &harness.options))
-    };
-    has(&menu("File"), &["verified: ", "\"Save As...\"\n  \"Word Wrap\" checked"]);
-    has(&menu("File > Save As"), &["changed: ", "+ dialog \"Save As\""]);
+
+    has(&harness.menu("File"), &["verified: ", "\"Save As...\"\n  \"Word Wrap\" checked"]);
+    has(&harness.menu("File > Save As"), &["changed: ", "+ dialog \"Save As\""]);
     let path = std::env::temp_dir().join("notes.txt").display().to_string();
     has(
         &text(harness.call().choose_file(&at(""), &path, &harness.options)),
@@ -149,9 +147,9 @@ fn small_and_large_tables_of_either_shape_are_rows_of_cells() {
         let harness = Harness::new(&app.desktop);
         let heading = format!("table \"Orders\" {rows} rows, 2 columns");
         has(&harness.tree(), &[&heading, "\n    | Id | Customer |\n    | No. 1 | Customer 1 | [e"]);
-        let range = ReadCommand { range: Some(format!("{rows}:{rows}")), ..ReadCommand::default() };
+
         has(
-            &text(harness.call().read(&at("table"), &range)),
+            &harness.read("table", &format!("{rows}:{rows}")),
             &[&format!("| No. {rows} | Customer {rows} |")],
         );
         if has_rows {

@@ -7,7 +7,8 @@ use a11y_core::backend::{Accessibility, Action, FetchOptions};
 use a11y_core::{Code, Deadline};
 use a11y_engine::TreeCommand;
 use a11y_uia::Uia;
-use uiautomation::types::ControlType as C;
+use uiautomation::types::{ControlType as C, UIProperty as P};
+use windows::Win32::Foundation::{E_FAIL, E_NOTIMPL, RPC_E_CALL_REJECTED};
 
 use crate::apps::{App, button, contact_form, dialog, field, orders};
 use crate::stand_in::Item;
@@ -107,4 +108,35 @@ fn a_dialog_that_holds_up_its_provider_is_a_window_with_no_tree() {
     assert!(!reply.contains("\n- "), "{reply}");
     app.desktop.world().stuck_in = None;
     app.desktop.remove(window);
+}
+
+/// xa11y/xa11y retries the first of these after meeting it in Windows Forms, and trycua/cua the second.
+#[test]
+fn a_read_that_the_app_is_too_busy_for_is_tried_again() {
+    for busy in [RPC_E_CALL_REJECTED, E_FAIL] {
+        let desktop = contact_form().desktop;
+        let harness = Harness::new(&desktop);
+        desktop.world().failures =
+            vec![("ElementFromHandleBuildCache", busy), ("BuildUpdatedCache", busy)];
+        has(&harness.tree(), &["button \"Save\""]);
+        desktop.world().failures = vec![("BuildUpdatedCache", busy); 1000];
+        has(&harness.tree(), &["error not_responding: "]);
+    }
+}
+
+#[test]
+fn an_action_that_fails_in_that_way_is_not_sent_again() {
+    let desktop = contact_form().desktop;
+    desktop.world().failures = vec![("Invoke", E_FAIL)];
+    let harness = Harness::new(&desktop);
+    has(&harness.click("'Save'"), &["error in_doubt: "]);
+    harness.logged(&[]);
+}
+
+#[test]
+fn a_field_that_withholds_its_text_does_not_read_as_empty() {
+    let mut app = App::new("Notes");
+    app.add(field(C::Edit, "Note", "x").with(P::IsValuePatternAvailable, false));
+    app.desktop.world().failures = vec![("DocumentRange", E_NOTIMPL); 10];
+    has(&Harness::new(&app.desktop).tree(), &["textbox \"Note\"", "not read: "]);
 }

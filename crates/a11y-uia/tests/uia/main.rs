@@ -6,6 +6,8 @@
 mod apps;
 mod controls;
 mod costs;
+mod dump;
+mod shapes;
 mod stand_in;
 
 use std::fmt::Display;
@@ -14,7 +16,9 @@ use std::sync::Arc;
 use a11y_core::Result;
 use a11y_core::backend::Backends;
 use a11y_driver::Driver;
-use a11y_engine::{ActionOptions, Caller, Engine, TargetSpec, TreeCommand};
+use a11y_engine::{
+    ActionOptions, Caller, Engine, ReadCommand, TargetSpec, TreeCommand, parse_menu_path,
+};
 use a11y_uia::Uia;
 
 use stand_in::Desktop;
@@ -45,6 +49,13 @@ fn at(target: &str) -> TargetSpec {
 #[track_caller]
 fn has(reply: &str, parts: &[&str]) {
     parts.iter().for_each(|part| assert!(reply.contains(part), "wanted `{part}` in:\n{reply}"));
+}
+
+#[track_caller]
+fn lacks(reply: &str, parts: &[&str]) {
+    parts
+        .iter()
+        .for_each(|part| assert!(!reply.contains(part), "did not want `{part}` in:\n{reply}"));
 }
 
 impl Harness {
@@ -79,6 +90,23 @@ impl Harness {
 
     fn set(&self, target: &str, value: &str) -> String {
         text(self.call().set(&at(target), value, &self.options))
+    }
+
+    fn menu(&self, path: &str) -> String {
+        text(self.call().menu(&at(""), &parse_menu_path(path).unwrap(), &self.options))
+    }
+
+    fn read(&self, target: &str, range: &str) -> String {
+        let command = ReadCommand { range: Some(range.into()), ..ReadCommand::default() };
+        text(self.call().read(&at(target), &command))
+    }
+
+    fn set_cells(&self, range: &str, value: &str) -> String {
+        text(self.call().set_cells(&at("table"), &range.parse().unwrap(), value, &self.options))
+    }
+
+    fn key(&self, keys: &str) -> String {
+        text(self.call().key(&at(""), keys, std::time::Duration::ZERO, &self.options))
     }
 
     #[track_caller]

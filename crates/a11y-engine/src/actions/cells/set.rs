@@ -14,7 +14,7 @@ use crate::actions::toggle::parse_flag;
 use crate::input::natives::window_count;
 use crate::input::operation::Operation;
 use crate::snapshot::model::Node;
-use crate::snapshot::rows::can_scan;
+use crate::snapshot::rows::{can_scan, is_viewport};
 use crate::verify::postcondition::Postcondition;
 
 /// The target is a cell, or with `range`, a table.
@@ -25,6 +25,11 @@ pub(crate) fn set_cells(
 ) -> Result<Postcondition> {
     if let Some(range) = range.filter(|_| is_text_table(op.node())) {
         return set_text_table(op, block, range);
+    }
+    if op.node().closest(Role::Table).is_some_and(is_viewport) {
+        let message = format!("the app has no way to write to {} that can be checked", op.label());
+        return Err(Error::new(Code::Unsupported, message)
+            .with_hint("click the cell, type the value, and press Enter"));
     }
     let Some((table, corner)) = table_and_range(op.node(), range) else {
         let error = Error::new(

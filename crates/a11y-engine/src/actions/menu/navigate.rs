@@ -150,6 +150,10 @@ fn use_menu(op: &mut Operation, kind: MenuKind, path: &[String]) -> Result<Postc
         result.as_ref().is_ok_and(|postcondition| !postcondition.performed.is_listing());
     if !has_chosen && !trail.appeared.is_empty() {
         start_cooldown(op);
+        if still_open.is_none() {
+            // The listing or the error stands even if this fails.
+            _ = trail.return_focus(op);
+        }
     }
     // Menus that were only opened and closed have done nothing, so the command can run again once confirmed.
     let concern = result.as_ref().err().and_then(Error::cause_of_type::<Concern>);

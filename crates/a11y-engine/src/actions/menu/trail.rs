@@ -14,6 +14,7 @@ use crate::input::operation::Operation;
 use crate::input::target::LiveTarget;
 use crate::report::action::MenuPath;
 use crate::snapshot::model::Node;
+use crate::snapshot::read::holds_focus;
 
 /// What has been opened, so that it can be closed, and is not taken for an effect.
 pub(crate) struct MenuTrail {
@@ -74,6 +75,30 @@ impl MenuTrail {
                 && !self.focused_before.contains(&node.handle)
         };
         Ok(op.peek()?.nodes().any(|node| holds_keyboard(&node) || self.is_own_entry(&node)))
+    }
+
+    /// Gives the keyboard back to the field that had it, if the menus have left it on their menu
+    /// bar. There, the app would ignore the next keys.
+    pub(crate) fn return_focus(&self, op: &mut Operation) -> Result<()> {
+        let is_in_menu_bar = |node: &Node| {
+            node.role.is_menu_item()
+                && !node.has(Traits::WEB)
+                && node.closest(Role::Menubar).is_some()
+        };
+        let opener = self.openers.first().and_then(|opener| op.snapshot().find(opener));
+        let Some(opener) = opener.filter(is_in_menu_bar).map(|opener| opener.element().clone())
+        else {
+            return Ok(());
+        };
+        let had_focus = self.focused_before.iter().filter_map(|handle| op.snapshot().find(handle));
+        let field =
+            had_focus.rev().find(|node| matches!(node.role, Role::Textbox | Role::Document));
+        if let Some(field) = field.map(|field| field.element().clone())
+            && holds_focus(&op.reader, &opener)
+        {
+            send_native(op, &field, &Action::Focus)?;
+        }
+        Ok(())
     }
 
     /// A page's menu may ignore Escape unless an item has the focus. Returns whether it has closed.

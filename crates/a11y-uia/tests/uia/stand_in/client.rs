@@ -12,7 +12,7 @@ use uiautomation::types::UIProperty as P;
 use windows::Win32::Foundation::{E_INVALIDARG, HWND, POINT};
 use windows::Win32::System::Com::SAFEARRAY;
 use windows::Win32::System::Ole::{SafeArrayCreateVector, SafeArrayPutElement};
-use windows::Win32::System::Variant::{VARENUM, VARIANT, VT_ARRAY, VT_BOOL, VT_I4, VT_R8};
+use windows::Win32::System::Variant::{VARENUM, VARIANT, VT_ARRAY, VT_BOOL, VT_BSTR, VT_I4, VT_R8};
 use windows::Win32::UI::Accessibility::{
     IUIAutomation, IUIAutomation2, IUIAutomationCacheRequest, IUIAutomationCondition,
     IUIAutomationElement, IUIAutomationElementArray, IUIAutomationTreeWalker, TreeScope,
@@ -26,7 +26,36 @@ use super::object::{MethodResult, Raw, data, methods, new, write_out};
 use super::patterns;
 
 type Condition = Arc<dyn Fn(&Item) -> bool + Send + Sync>;
-type Request = Mutex<(Vec<i32>, TreeScope)>;
+type SharedRequest = Mutex<Request>;
+
+#[derive(Clone)]
+struct Request {
+    properties: Vec<i32>,
+    scope: TreeScope,
+    /// The children of an element that fails it take that element's place.
+    filter: Condition,
+}
+
+impl World {
+    fn children_in_view(&self, id: Id, filter: &Condition) -> Vec<Id> {
+        let in_view = |&child: &Id| match filter(&self.items[child]) {
+            true => vec![child],
+            false => self.children_in_view(child, filter),
+        };
+        self.items[id].children.iter().flat_map(in_view).collect()
+    }
+
+    /// The elements that a search looks at.
+    fn searched(&self, id: Id, scope: TreeScope) -> Vec<Id> {
+        let children = self.items[id].children.iter();
+        let inner: Vec<_> = match scope == TreeScope_Subtree {
+            true if self.opaque_to_subtrees.contains(&id) => Vec::new(),
+            true => children.flat_map(|&child| self.searched(child, scope)).collect(),
+            false => children.copied().collect(),
+        };
+        [vec![id], inner].concat()
+    }
+}
 
 /// An element, with the properties that were cached when it was obtained.
 #[derive(Clone)]
@@ -46,9 +75,10 @@ impl Element {
         desktop: &Desktop,
         world: &mut World,
         id: Id,
-        properties: &[i32],
+        request: &Request,
         scope: TreeScope,
     ) -> Self {
+        let properties = &request.properties;
         world.visited += 1;
         let item = world.items[id].clone();
         if properties.contains(&(P::ValueValue as i32))
@@ -64,25 +94,27 @@ impl Element {
         };
         let children =
             (scope.0 & (TreeScope_Children.0 | TreeScope_Descendants.0) != 0).then(|| {
-                item.children
-                    .iter()
-                    .map(|&child| Self::cache(desktop, world, child, properties, inner))
-                    .collect()
+                let is_skipped =
+                    inner == TreeScope_Subtree && world.opaque_to_subtrees.contains(&id);
+                let children =
+                    world.children_in_view(id, &request.filter).into_iter().filter(|_| !is_skipped);
+                children.map(|child| Self::cache(desktop, world, child, request, inner)).collect()
             });
         let cached = Arc::new(own.map(|&property| (property, item.get(property))).collect());
         Self { desktop: desktop.clone(), id, cached, children: children.map(Arc::new) }
     }
 
     fn with_cache(desktop: &Desktop, id: Id, request: Raw) -> Self {
-        let (properties, scope) = data::<Request>(request).lock().clone();
-        Self::cache(desktop, &mut desktop.world(), id, &properties, scope)
+        let (request, mut world) = (data::<SharedRequest>(request).lock().clone(), desktop.world());
+        world.subtree_requests.extend((request.scope == TreeScope_Subtree).then_some(id));
+        Self::cache(desktop, &mut world, id, &request, request.scope)
     }
 
     /// Searches in document order, and stops after `max_count` matches.
     fn find(&self, scope: TreeScope, condition: Raw, max_count: usize, request: Raw) -> Vec<Self> {
-        assert_eq!(scope, TreeScope_Subtree, "the stand-in has no other search");
         let mut world = self.desktop.world();
-        let (mut visited, all) = (0, world.subtree(self.id));
+        world.subtree_requests.extend((scope == TreeScope_Subtree).then_some(self.id));
+        let (mut visited, all) = (0, world.searched(self.id, scope));
         let all = all.into_iter().inspect(|_| visited += 1);
         let found: Vec<_> = all
             .filter(|&id| data::<Condition>(condition)(&world.items[id]))
@@ -122,7 +154,8 @@ impl Element {
                 };
                 SetFocus() => {
                     this.desktop.begin_call("SetFocus", this.id)?;
-                    this.desktop.focus(this.id);
+                    let handler = this.desktop.world().items[this.id].on_set_focus.clone();
+                    handler.map_or_else(|| this.desktop.focus(this.id), |handler| handler(&this.desktop, this.id));
                     Ok(())
                 };
             );
@@ -190,22 +223,31 @@ fn borrowed(variant: VARIANT) -> Value {
         match variant.vt() {
             VT_BOOL => variant.Anonymous.Anonymous.Anonymous.boolVal.as_bool().into(),
             VT_I4 => variant.Anonymous.Anonymous.Anonymous.lVal.into(),
+            VT_BSTR => variant.Anonymous.Anonymous.Anonymous.bstrVal.to_string().into(),
             other => panic!("the stand-in has no condition on a {other:?}"),
         }
     }
 }
 
 fn request() -> Raw {
-    new::<IUIAutomationCacheRequest, IUnknown, Request>(
-        Mutex::new((Vec::new(), TreeScope_Element)),
+    new::<IUIAutomationCacheRequest, IUnknown, SharedRequest>(
+        Mutex::new(Request {
+            properties: Vec::new(),
+            scope: TreeScope_Element,
+            filter: Arc::new(|item| item.get(P::IsControlElement as i32) == true.into()),
+        }),
         |table| {
-            methods!(table, this: Request;
+            methods!(table, this: SharedRequest;
                 AddProperty(property: UIA_PROPERTY_ID) => {
-                    this.lock().0.push(property.0);
+                    this.lock().properties.push(property.0);
                     Ok(())
                 };
                 SetTreeScope(scope: TreeScope) => {
-                    this.lock().1 = scope;
+                    this.lock().scope = scope;
+                    Ok(())
+                };
+                SetTreeFilter(filter: Raw) => {
+                    this.lock().filter = data::<Condition>(filter).clone();
                     Ok(())
                 };
             );
@@ -259,6 +301,10 @@ pub(super) fn automation(desktop: &Desktop) -> IUIAutomation2 {
             CreateAndCondition(one: Raw, other: Raw, out: *mut Raw) => {
                 let both = [one, other].map(|part| data::<Condition>(part).clone());
                 condition(out, move |item| both.iter().all(|part| part(item)))
+            };
+            CreateOrCondition(one: Raw, other: Raw, out: *mut Raw) => {
+                let both = [one, other].map(|part| data::<Condition>(part).clone());
+                condition(out, move |item| both.iter().any(|part| part(item)))
             };
             CreateNotCondition(inner: Raw, out: *mut Raw) => {
                 let inner = data::<Condition>(inner).clone();

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use a11y_core::backend::{NativeId, NativeWindow};
+use a11y_core::backend::{Direction, NativeId, NativeWindow};
+use a11y_core::keys::Chord;
 use a11y_core::{Deadline, OnScreen, Rect};
 use parking_lot::{Mutex, MutexGuard};
 use uiautomation::types::{ControlType, UIProperty as P};
@@ -13,8 +14,13 @@ use windows::Win32::UI::Accessibility::{UIA_E_ELEMENTNOTAVAILABLE, UIA_E_TIMEOUT
 use windows::core::HRESULT;
 
 pub(crate) const PID: u32 = 4242;
+/// Marks what a table returns as its column headers. The back end never reads this property.
+pub(crate) const COLUMN_HEADER: P = P::IsDockPatternAvailable;
 pub(crate) type Id = usize;
 type Handler = Arc<dyn Fn(&Desktop, Id) + Send + Sync>;
+
+type KeyHandler = Arc<dyn Fn(&Desktop, &Chord) -> bool + Send + Sync>;
+type WheelHandler = Arc<dyn Fn(&Desktop, Direction, usize) + Send + Sync>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Value {
@@ -50,6 +56,10 @@ pub(crate) struct Item {
     /// The selected text, in UTF-16 units.
     pub(super) selection: (usize, usize),
     pub(super) is_gone: bool,
+    /// What the app does on a request to take the focus, if it does not simply take it.
+    pub(super) on_set_focus: Option<Handler>,
+    /// What the app does when the element is selected through the legacy pattern.
+    pub(super) on_legacy_select: Option<Handler>,
 }
 
 impl Item {
@@ -75,6 +85,25 @@ impl Item {
         Self { handler: Some(Arc::new(handler)), ..self }
     }
 
+    pub(crate) fn on_set_focus(
+        self,
+        handler: impl Fn(&Desktop, Id) + Send + Sync + 'static,
+    ) -> Self {
+        Self { on_set_focus: Some(Arc::new(handler)), ..self }
+    }
+
+    pub(crate) fn on_legacy_select(
+        self,
+        handler: impl Fn(&Desktop, Id) + Send + Sync + 'static,
+    ) -> Self {
+        let item = self.has(&[P::IsLegacyIAccessiblePatternAvailable]);
+        Self { on_legacy_select: Some(Arc::new(handler)), ..item }
+    }
+
+    pub(crate) fn of(self, framework: &str, class: &str) -> Self {
+        self.with(P::FrameworkId, framework).with(P::ClassName, class)
+    }
+
     /// Returns a property's value, or its documented default if the element does not support it.
     pub(super) fn get(&self, property: i32) -> Value {
         self.properties.get(&property).cloned().unwrap_or(match P::try_from(property) {
@@ -85,6 +114,7 @@ impl Item {
             Ok(P::HeadingLevel) => 80050.into(),
             Ok(P::BoundingRectangle) => Value::Numbers(vec![0.0; 4]),
             Ok(P::IsPassword) => false.into(),
+            Ok(P::IsControlElement) => true.into(),
             _ => Value::Empty,
         })
     }
@@ -110,6 +140,15 @@ pub(crate) struct World {
     /// The name of a call that never returns, whatever the timeouts. The app still handles
     /// messages.
     pub(crate) stuck_in: Option<&'static str>,
+    /// The errors with which the next calls of these names fail, each once.
+    pub(crate) failures: Vec<(&'static str, HRESULT)>,
+    /// Elements that a request for a subtree, or a search of one, does not enter.
+    pub(crate) opaque_to_subtrees: Vec<Id>,
+    /// The elements whose whole subtree has been requested or searched.
+    pub(crate) subtree_requests: Vec<Id>,
+    /// Returns whether the app has handled the key.
+    pub(crate) on_key: Option<KeyHandler>,
+    pub(crate) on_wheel: Option<WheelHandler>,
     pub(crate) is_elevated: bool,
     /// Child windows, with their classes. They are in no tree until they are queried directly.
     pub(crate) inner_windows: Vec<(&'static str, Id)>,
@@ -180,15 +219,8 @@ impl Desktop {
             content,
             owner: owner.map(native_id),
             modal: self.is(id, P::WindowIsModal),
-            minimized: false,
-            on_other_workspace: false,
-            maximized: false,
-            shell: None,
-            file_dialog: None,
-            launch_token: String::new(),
-            popup: false,
-            tooltip: false,
             focused: true,
+            ..NativeWindow::default()
         };
         adjust(&mut window);
         let mut world = self.world();
@@ -235,6 +267,18 @@ impl Desktop {
         if let Value::Text(text) = self.get(id, property) { text } else { String::new() }
     }
 
+    pub(crate) fn place(&self, id: Id, x: i32, y: i32, width: i32, height: i32) {
+        self.set(
+            id,
+            P::BoundingRectangle,
+            Value::Numbers([x, y, width, height].map(f64::from).into()),
+        );
+    }
+
+    pub(crate) fn bounds(&self, id: Id) -> Rect<OnScreen> {
+        self.world().items[id].bounds()
+    }
+
     pub(crate) fn children(&self, id: Id) -> Vec<Id> {
         self.world().items[id].children.clone()
     }
@@ -276,6 +320,10 @@ impl Desktop {
         unsafe { CoGetApartmentType(&mut apartment, &mut qualifier) }.unwrap();
         assert_eq!(apartment, APTTYPE_MTA);
         self.world().calls.push(call);
+        let failure = self.world().failures.iter().position(|(name, _)| *name == call);
+        if let Some(at) = failure {
+            return Err(self.world().failures.remove(at).1);
+        }
         let until = Deadline::after(self.world().timeout.unwrap_or(Duration::from_secs(20)));
         loop {
             let world = self.world();

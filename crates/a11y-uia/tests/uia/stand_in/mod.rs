@@ -10,4 +10,4 @@ mod object;
 mod patterns;
 mod system;
 
-pub(crate) use desktop::{Desktop, Id, Item, PID, Value};
+pub(crate) use desktop::{COLUMN_HEADER, Desktop, Id, Item, PID, Value};

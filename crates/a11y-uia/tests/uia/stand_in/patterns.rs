@@ -1,17 +1,18 @@
 //! The control patterns, and text ranges.
 
+use std::iter::successors;
 use std::mem::{ManuallyDrop, transmute};
 use std::ptr::null_mut;
 
 use parking_lot::Mutex;
-use uiautomation::types::{ControlType, UIProperty as P};
+use uiautomation::types::UIProperty as P;
 use windows::Win32::Foundation::E_INVALIDARG;
 use windows::Win32::System::Variant::VARIANT;
 use windows::Win32::UI::Accessibility::*;
 use windows::core::{BSTR, HRESULT, IUnknown};
 
 use super::client::{Element, array};
-use super::desktop::{Id, Value};
+use super::desktop::{COLUMN_HEADER, Id, Value};
 use super::object::{MethodResult, Raw, data, methods, new, write_out};
 
 impl Element {
@@ -67,6 +68,12 @@ pub(super) fn pattern_object(element: &Element, pattern: UIA_PATTERN_ID) -> Raw 
     );
     offer!(UIA_LegacyIAccessiblePatternId, IsLegacyIAccessiblePatternAvailable, IUIAutomationLegacyIAccessiblePattern, this;
         DoDefaultAction() => this.operate("DoDefaultAction", |_| Ok(()));
+        Select(_flags: i32) => {
+            this.desktop.begin_call("Select", this.id)?;
+            let handler = this.desktop.world().items[this.id].on_legacy_select.clone();
+            handler.ok_or(E_INVALIDARG)?(&this.desktop, this.id);
+            Ok(())
+        };
     );
     offer!(UIA_WindowPatternId, IsWindowPatternAvailable, IUIAutomationWindowPattern, this;
         Close() => this.operate("Close", |_| Ok(())).inspect(|()| this.desktop.remove(this.id));
@@ -123,14 +130,16 @@ pub(super) fn pattern_object(element: &Element, pattern: UIA_PATTERN_ID) -> Raw 
             this.desktop.begin_call("GetItem", this.id)?;
             let (world, place) = (this.desktop.world(), [(P::GridItemRow, row), (P::GridItemColumn, column)]);
             let is_at_position = |&id: &Id| place.iter().all(|&(property, at)| world.items[id].get(property as i32) == at.into());
-            let cell = world.subtree(this.id).into_iter().find(is_at_position).ok_or(E_INVALIDARG)?;
+            // A virtual grid also finds the cells of the rows that are not among its children.
+            let is_inside = |&id: &Id| successors(Some(id), |&id| world.items[id].parent).any(|outer| outer == this.id);
+            let cell = (0..world.items.len()).filter(is_at_position).find(is_inside).ok_or(E_INVALIDARG)?;
             write_out(out, Element::uncached(&this.desktop, cell).object())
         };
     );
     offer!(UIA_TablePatternId, IsTablePatternAvailable, IUIAutomationTablePattern, this;
         GetCurrentColumnHeaders(out: *mut Raw) => {
             this.desktop.begin_call("GetCurrentColumnHeaders", this.id)?;
-            write_out(out, array(this.descendants_where(|id| this.desktop.get(id, P::ControlType) == (ControlType::HeaderItem as i32).into())))
+            write_out(out, array(this.descendants_where(|id| this.desktop.is(id, COLUMN_HEADER))))
         };
     );
     offer!(UIA_ItemContainerPatternId, IsItemContainerPatternAvailable, IUIAutomationItemContainerPattern, this;

@@ -34,11 +34,11 @@ impl Desktop {
         self.set_exclusively(id, self.children(parent), P::SelectionItemIsSelected);
     }
 
-    fn focused(&self) -> Option<Id> {
+    pub(crate) fn focused(&self) -> Option<Id> {
         self.world()
             .items
             .iter()
-            .position(|item| !item.is_gone && item.get(P::HasKeyboardFocus as i32) == true.into())
+            .rposition(|item| !item.is_gone && item.get(P::HasKeyboardFocus as i32) == true.into())
     }
 
     /// The open pop-up, its items, and the index of the highlighted item.
@@ -94,6 +94,10 @@ impl a11y_uia::Host for Desktop {
     fn watch(&self, _: u32) -> Result<Box<dyn Watch>> {
         Ok(Box::new(Watcher(self.clone(), self.world().version)))
     }
+
+    fn app_version(&self, _: u32) -> String {
+        "1.2.3".into()
+    }
 }
 
 struct Watcher(Desktop, u64);
@@ -138,6 +142,10 @@ impl Input for Desktop {
 
     fn point(&self, target: PointerTarget, gesture: &Gesture, _: &Deadline) -> Result<()> {
         let id = self.hit_test(target.at).unwrap();
+        let on_wheel = self.world().on_wheel.clone();
+        if let (&Gesture::Wheel(direction, notches), Some(on_wheel)) = (gesture, on_wheel) {
+            on_wheel(self, direction, notches);
+        }
         if matches!(gesture, Gesture::Click(_)) {
             self.log(format!("pointer on {}", self.text(id, P::Name)));
             if self.is(id, P::IsSelectionItemPatternAvailable) {
@@ -159,7 +167,11 @@ impl backend::Keyboard for Desktop {
 
     /// Every shortcut except Paste is treated as "select all", and empties the field.
     fn press(&self, _: NativeId, chords: &[Chord], _: Duration, _: &Deadline) -> Result<()> {
-        for Chord { modifiers, key } in chords {
+        let on_key = self.world().on_key.clone();
+        for chord @ Chord { modifiers, key } in chords {
+            if on_key.as_ref().is_some_and(|on_key| on_key(self, chord)) {
+                continue;
+            }
             match (key, self.popup()) {
                 (Key::Char('v'), _) if !modifiers.is_empty() => {
                     let text = self.world().rest.paste();
