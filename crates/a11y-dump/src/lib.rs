@@ -25,13 +25,13 @@ fn replay_tree(
     api: Api,
     data: serde_json::Value,
     app: App,
-    _windows: &[NativeWindow],
+    windows: &[NativeWindow],
 ) -> Result<Box<dyn Accessibility>> {
     let unsupported = || Err(Error::new(Code::Unsupported, "this kind of dump cannot be replayed"));
     match api {
         Api::Atspi => a11y_atspi::replay(data, app),
 
-        Api::Uia => a11y_uia::replay(_data, _app, _windows),
+        Api::Uia => a11y_uia::replay(data, app, windows),
 
         Api::Ax => a11y_ax::replay(data, app),
     }

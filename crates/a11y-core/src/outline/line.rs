@@ -114,7 +114,8 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, namer: 
 
 pub(super) fn size_of(tree: &Tree, table: NodeId) -> Size {
     tree[table].size.unwrap_or_else(|| {
-        let widest = tree.children(table).map(|row| tree.children(row).count()).max();
+        let width = |row| tree.cells(row).filter(|(column, _)| column.is_some()).count();
+        let widest = tree.children(table).map(width).max();
         Size { rows: tree.item_count(table), columns: widest.unwrap_or(0) }
     })
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use a11y_core::backend::{
     Accessibility, Action, Api, App, Check, Delivery, Details, FetchOptions, FileDialogConventions,
-    NativeWindow, RawTree, TextFilter, TextRange, Watch,
+    NativeId, NativeWindow, RawTree, TextFilter, TextRange, Watch,
 };
 use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{
@@ -263,6 +263,11 @@ impl Accessibility for Uia {
     fn details(&self, element: &Element, deadline: &Deadline) -> Result<Details> {
         let element = element.clone();
         self.query(element.handle.app, deadline, move |session, _| act::details(session, &element))
+    }
+
+    fn native_control(&self, element: &Element, _: &Deadline) -> Result<Option<NativeId>> {
+        let (_, cache) = self.find_app(element.handle.app)?;
+        Ok(cache.lock().get(&element.handle.key).and_then(|entry| entry.node.window()))
     }
 
     fn text(

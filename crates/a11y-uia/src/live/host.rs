@@ -55,7 +55,7 @@ impl Host for System {
         a11y_win32::watch(pid)
     }
 
-    fn app_version(&self, _pid: u32) -> String {
-        String::new()
+    fn app_version(&self, pid: u32) -> String {
+        a11y_win32::program_version(pid).unwrap_or_default()
     }
 }

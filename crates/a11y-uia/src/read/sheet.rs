@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use a11y_core::range::{column_name, parse_cell};
-use a11y_core::{Branch, Element, Result, Role, Unread};
+use a11y_core::{Branch, Element, Result, Role, States, Unread};
 
 use crate::client::Depth;
 use crate::node::Node;
@@ -93,6 +93,8 @@ pub(super) fn read(
         }));
         let mut row = synthetic::row(handle, Some(number), parts);
         row.element.position = Some(number);
+        // One selected cell does not select its row.
+        row.element.states -= States::SELECTABLE | States::SELECTED;
         children.push(row);
     }
     children.extend(others);

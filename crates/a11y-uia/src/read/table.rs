@@ -66,6 +66,9 @@ fn keep_text_beside_controls(cell: &mut Branch) {
     };
     if !name.is_empty() && !cell.children.is_empty() && !cell.children.iter().any(shows_text) {
         cell.children.insert(0, synthetic::leaf(&cell.element.handle, "text", Role::Text, name));
+        if cell.element.role == Role::Text {
+            cell.element.name.clear();
+        }
     }
 }
 

@@ -106,7 +106,7 @@ fn a_denied_dialog_is_not_in_its_owners_dump() {
     app.desktop.add(Some(denied), field(C::Edit, "Code", "8841-2207"));
     let mut harness = Harness::new(&app.desktop);
     let mut settings = serde_json::json!(a11y_engine::Settings::default());
-    settings["deny_titles"] = serde_json::json!(["Recovery"]);
+    settings["deny_titles"] = serde_json::json!(["recovery"]);
     harness.caller =
         Caller::new(a11y_engine::CallerKind::Client, serde_json::from_value(settings).unwrap());
     let dump = dump(&harness, DumpText::Kept);

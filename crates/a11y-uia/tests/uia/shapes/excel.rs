@@ -7,7 +7,7 @@ use uiautomation::types::{ControlType as C, UIProperty as P};
 
 use super::{grid, in_grid, with_value};
 use crate::apps::{App, LEFT, button, selectable};
-use crate::stand_in::Item;
+use crate::stand_in::{Desktop, Item};
 use crate::{Harness, has, lacks};
 
 /// Three rows and three columns are in view, from `first_row` and `first_column` on. The grid
@@ -21,6 +21,9 @@ pub(crate) fn excel(first_row: i32, first_column: usize) -> App {
     let pane = app.add(Item::new(C::Pane, "Sheet Sheet1").of("", ""));
     let sheet =
         app.add_to(pane, grid(Item::new(C::DataGrid, "Grid").of("", "XLSpreadsheetGrid"), 4, 4));
+    for view in [pane, sheet] {
+        desktop.place(view, LEFT, 280, 400, 100);
+    }
     let header = |class, name: &str, row, column| {
         desktop.add(Some(sheet), in_grid(Item::new(C::DataItem, name).of("", class), row, column));
     };
@@ -38,7 +41,7 @@ pub(crate) fn excel(first_row: i32, first_column: usize) -> App {
             let cell =
                 selectable(kind, &format!("\"{letter}\" {number}")).of("", "XLSpreadsheetCell");
             let cell = with_value(
-                cell.with(P::AutomationId, format!("{letter}{number}")),
+                cell.on(Desktop::focus).with(P::AutomationId, format!("{letter}{number}")),
                 &format!("{} {number}", letter.to_lowercase()),
             );
             let cell =
@@ -52,7 +55,7 @@ pub(crate) fn excel(first_row: i32, first_column: usize) -> App {
 #[test]
 fn a_cell_of_excel_is_found_by_its_address() {
     let harness = Harness::new(&excel(0, 0).desktop);
-    let rows = "\n      | | A | B | C |\n      | 1 | a 1 | b 1 | c 1 | [e";
+    let rows = "\n      |  | A | B | C |\n      | 1 | a 1 | b 1 | c 1 | [e";
     has(&harness.tree(), &[rows, "not read: what is scrolled out of view"]);
     let read = harness.read("table", "B3");
     has(&read, &["| 3 | b 3 | [e"]);
@@ -62,7 +65,7 @@ fn a_cell_of_excel_is_found_by_its_address() {
 #[test]
 fn a_scrolled_sheet_gives_no_other_cell_in_place_of_one_out_of_view() {
     let harness = Harness::new(&excel(99, 25).desktop);
-    has(&harness.read("table", "AA101"), &["| | AA |\n", "| 101 | aa 101 | [e"]);
+    has(&harness.read("table", "AA101"), &["|  | AA |\n", "| 101 | aa 101 | [e"]);
     for range in ["B2", "B101", "AA2", "AA200"] {
         has(&harness.read("table", range), &["error unsupported: ", "in view"]);
     }
@@ -75,7 +78,8 @@ fn the_setter_of_a_cell_of_excel_is_never_used() {
     for reply in [harness.set_cells("B2", "999"), harness.set("cell[id=B2]", "999")] {
         has(&reply, &["error unsupported: ", "click the cell, type the value"]);
     }
-    has(&harness.click("cell[id=B2]"), &["verified: "]);
+    has(&harness.click("cell[id=B2]"), &["changed: "]);
+    harness.logged(&["pointer on \"B\" 2"]);
     assert!(!app.desktop.world().calls.contains(&"SetValue"));
 }
 

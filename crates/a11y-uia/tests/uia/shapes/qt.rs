@@ -12,6 +12,7 @@ use crate::{Harness, at, has, text};
 fn table_widget() -> App {
     let mut app = App::of("Stock", "Qt", "");
     let table = app.add(grid(Item::new(C::Table, "Stock").of("Qt", "QTableWidget"), 2, 2));
+    app.desktop.place(table, LEFT, 180, 300, 100);
     let add = |item: Item| app.desktop.add(Some(table), item.of("Qt", ""));
     add(Item::new(C::Pane, ""));
     add(Item::new(C::Header, "Part"));

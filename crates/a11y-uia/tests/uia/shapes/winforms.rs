@@ -104,7 +104,7 @@ fn each_value_of_a_data_grid_view_is_under_its_header() {
                 "\n    | Item | Count | Paid | Action |\n    | Part 1 | 5 | checkbox",
             ],
         );
-        has(&tree, &["| Part 2 | | checkbox", "| button \"Ship\" [e"]);
+        has(&tree, &["| Part 2 |  | checkbox", "| button \"Ship\" [e"]);
         assert!(
             tree.lines().any(|line| line.contains("| Part 3 |") && line.contains("| selected")),
             "{tree}"
@@ -127,10 +127,10 @@ fn a_large_data_grid_view_is_read_where_it_is_scrolled() {
 #[test]
 fn a_cell_of_a_small_data_grid_view_is_written_through_its_editor() {
     let harness = Harness::new(&data_grid_view(15, 0).0.desktop);
-    has(&harness.set_cells("B14", "42"), &["verified: ", "| 42 |"]);
-    harness.logged(&["typed \"42\"", "committed 42 to Count Row 14"]);
-    has(&harness.set_cells("B13", "many"), &["error mismatch: "]);
-    harness.logged(&["typed \"many\"", "cancelled"]);
+    has(&harness.set_cells("B14", "7"), &["verified: ", "| 7 |"]);
+    harness.logged(&["typed \"7\"", "committed 7 to Count Row 14"]);
+    has(&harness.set_cells("B13", "x"), &["error mismatch: "]);
+    harness.logged(&["typed \"x\"", "cancelled"]);
     has(&harness.set_cells("A13", "Bolt"), &["error read_only: "]);
     harness.logged(&[]);
 }

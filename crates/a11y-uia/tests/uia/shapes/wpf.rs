@@ -75,15 +75,15 @@ fn columns_that_were_dragged_keep_their_headers() {
 #[test]
 fn a_row_header_with_text_is_shown_and_is_no_column() {
     let harness = Harness::new(&data_grid(4, [0, 1], |row| format!("Q{}", row + 1)).desktop);
-    has(&harness.tree(), &["\n    | | Name | Age |\n    | Q1 | Person 1 | 20 | [e"]);
+    has(&harness.tree(), &["\n    |  | Name | Age |\n    | Q1 | Person 1 | 20 | [e"]);
     let read = harness.read("table", "A2");
-    has(&read, &["| | Name |\n", "| Q2 | Person 2 | [e"]);
+    has(&read, &["|  | Name |\n", "| Q2 | Person 2 | [e"]);
     lacks(&read, &["21"]);
 }
 
 #[test]
 fn a_cell_of_a_small_wpf_grid_is_written_through_its_editor() {
     let harness = Harness::new(&data_grid(5, [0, 1], |_| String::new()).desktop);
-    has(&harness.set("cell '22'", "42"), &["verified: ", "| 42 |"]);
-    harness.logged(&["typed \"42\"", "committed 42 to Item: App.Person, Column Display Index: 1"]);
+    has(&harness.set("cell '22'", "7"), &["verified: ", "| 7 |"]);
+    harness.logged(&["typed \"7\"", "committed 7 to Item: App.Person, Column Display Index: 1"]);
 }
