@@ -4,8 +4,8 @@
 mod desktop;
 mod file;
 
-use a11y_core::backend::{Accessibility, Api, App, Backends, Dump, DumpedApp, NativeWindow};
-use a11y_core::{AppId, Code, Error, Result};
+use a11y_core::backend::{Api, App, Backends, Dump, DumpedApp, RawTree};
+use a11y_core::{AppId, Result};
 
 pub use file::{parse, read};
 
@@ -13,26 +13,15 @@ pub use file::{parse, read};
 pub fn replay(dump: Dump) -> Result<Backends> {
     let DumpedApp { name, pid, toolkit } = dump.app;
     let app = App { id: AppId(1), name, aliases: Vec::new(), pid, toolkit, shell: None };
-    let windows = match dump.tree.api {
-        Api::Ax => a11y_ax::recorded_windows(&dump.tree.data, &app)?,
+    let RawTree { api, data, .. } = dump.tree;
+    let windows = match api {
+        Api::Ax => a11y_ax::recorded_windows(&data, &app)?,
         Api::Atspi | Api::Uia => dump.windows,
     };
-    let accessibility = replay_tree(dump.tree.api, dump.tree.data, app, &windows)?;
-    Ok(desktop::backends(accessibility, windows))
-}
-
-fn replay_tree(
-    api: Api,
-    data: serde_json::Value,
-    app: App,
-    windows: &[NativeWindow],
-) -> Result<Box<dyn Accessibility>> {
-    let unsupported = || Err(Error::new(Code::Unsupported, "this kind of dump cannot be replayed"));
-    match api {
+    let accessibility = match api {
         Api::Atspi => a11y_atspi::replay(data, app),
-
-        Api::Uia => a11y_uia::replay(data, app, windows),
-
+        Api::Uia => a11y_uia::replay(data, app, &windows),
         Api::Ax => a11y_ax::replay(data, app),
-    }
+    };
+    Ok(desktop::backends(accessibility?, windows))
 }
