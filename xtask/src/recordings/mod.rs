@@ -1,6 +1,7 @@
 //! `cargo xtask recordings FOLDER`: replays public recordings of real Windows and macOS trees through
 //! the back ends. `docs/testing.md` says where to get them.
 
+mod macos;
 mod windows;
 
 use std::path::{Path, PathBuf};
@@ -41,7 +42,8 @@ pub(crate) fn run(folder: &Path) -> Result<()> {
     for path in files_in(folder)? {
         let bytes =
             std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let Some(dump) = windows::convert(&path, &bytes) else {
+        let Some(dump) = windows::convert(&path, &bytes).or_else(|| macos::convert(&path, &bytes))
+        else {
             skipped += 1;
             continue;
         };

@@ -10,7 +10,8 @@ use super::builder::Recorded;
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Recorded> {
     let text = String::from_utf8_lossy(bytes);
-    Ok(element(&serde_json::from_str(text.trim_start_matches('\u{feff}'))?))
+    // Some of these files have a trailing comma, which plain JSON does not allow.
+    Ok(element(&json5::from_str(text.trim_start_matches('\u{feff}'))?))
 }
 
 /// An `.a11ytest` file is a zip archive with a snapshot in it.
