@@ -7,6 +7,7 @@
 mod app;
 mod binaries;
 mod desktop;
+mod dumps;
 pub mod generated;
 mod jobs;
 pub mod manual;
@@ -23,6 +24,7 @@ use std::time::{Duration, Instant};
 pub use app::App;
 pub use binaries::{binary, root, use_binaries};
 pub use desktop::{TestDesktop, Toolkit};
+pub use dumps::stored_dumps;
 pub use jobs::{JOBS, Job};
 pub use mcp::{Cost, Mcp, Reply};
 pub use picture::Picture;

@@ -154,6 +154,10 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
         return Ok(());
     }
     test().args(filter).run()?;
+    if is_full_run {
+        // These are the only tests in xtask, whose running binary must not be built again.
+        cmd!(shell, "cargo test --locked --workspace --lib --quiet recordings::").run()?;
+    }
     if is_current {
         // These tests are ignored by default, because older releases lack their apps or have other
         // versions.

@@ -10,6 +10,7 @@ mod capture;
 mod clients;
 mod clipboard;
 mod dialogs;
+mod dumps;
 mod input;
 mod windows;
 

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod confirming;
+mod dump;
 mod flows;
 mod limits;
 mod log;
