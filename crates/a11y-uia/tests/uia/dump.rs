@@ -57,12 +57,6 @@ fn a_replay_prints_what_tree_did() {
 }
 
 #[test]
-fn save_sample() {
-    let h = Harness::new(&winforms::data_grid_view(11, 0).0.desktop);
-    std::fs::write("Z:/tmp/w/lead/windows_grid.json", dump(&h, DumpText::Kept)).unwrap();
-}
-
-#[test]
 fn a_dump_has_versions_and_no_password() {
     let mut form = contact_form();
     let echo = form.add(field(C::Edit, "Echo", ""));
