@@ -51,8 +51,8 @@ pub(crate) trait Client {
     /// The selected characters of an element that has the Text pattern.
     fn selection(&self, node: &Node) -> Result<Option<Range<usize>>>;
 
-    /// The first selected item of an element that has the Selection pattern. It must be read.
-    fn selected_item(&self, node: &Node) -> Result<Option<Node>>;
+    /// The name of the first selected item of an element that has the Selection pattern, or nothing.
+    fn selected_name(&self, node: &Node) -> Result<String>;
 
     /// The first grid at or below `node` whose number of rows is not one of `skipped`.
     fn find_grid(&self, node: &Node, skipped: &[usize]) -> Result<Option<Node>>;

@@ -173,6 +173,10 @@ impl Node {
         self.framework.unwrap_or(Framework::Other)
     }
 
+    pub(crate) fn is_in_winforms_grid(&self) -> bool {
+        self.framework() == Framework::WinForms && self.is(P::IsGridItemPatternAvailable)
+    }
+
     /// Whether the element is a standard control of Win32 or Windows Forms.
     pub(crate) fn is_win32_control(&self) -> bool {
         matches!(self.framework(), Framework::Win32 | Framework::WinForms)

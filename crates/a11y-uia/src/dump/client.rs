@@ -25,14 +25,14 @@ impl DumpClient {
     pub(super) fn new(tree: RawTree) -> Result<Self> {
         let linked = tree.elements.iter().flat_map(|element| {
             let cells = element.cells.iter().map(|[_, _, cell]| cell);
-            let single = element.parent.iter().chain(&element.selected_item);
+
             element
                 .children
                 .iter()
                 .flatten()
                 .chain(&element.column_headers)
                 .chain(cells)
-                .chain(single)
+                .chain(&element.parent)
         });
         if let Some(index) =
             linked.chain(tree.windows.values()).find(|&&index| index >= tree.elements.len())
@@ -142,8 +142,8 @@ impl Client for DumpClient {
         Ok(None)
     }
 
-    fn selected_item(&self, node: &Node) -> Result<Option<Node>> {
-        Ok(self.element(node)?.selected_item.map(|item| self.nodes[item].clone()))
+    fn selected_name(&self, node: &Node) -> Result<String> {
+        self.element(node)?.selected_name.clone().ok_or_else(not_dumped)
     }
 
     fn find_grid(&self, node: &Node, skipped: &[usize]) -> Result<Option<Node>> {

@@ -35,7 +35,7 @@ pub(super) struct RawElement {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) text: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) selected_item: Option<usize>,
+    pub(super) selected_name: Option<String>,
     /// The row, the column and the element of each cell that a large table was asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) cells: Vec<[usize; 3]>,

@@ -54,7 +54,8 @@ pub(crate) fn record(
 #[derive(Default)]
 struct Notes {
     tree: RawTree,
-    by_key: HashMap<Arc<str>, usize>,
+    /// Each runtime id has one element, unless two cells happen to share it.
+    by_key: HashMap<Arc<str>, HashMap<Option<(usize, usize)>, usize>>,
     /// Each node is kept alive here, so that no other takes its address.
     by_address: HashMap<*const NodeData, (usize, Node)>,
 }
@@ -114,12 +115,15 @@ impl Recorder<'_> {
         {
             let Notes { tree, by_key, by_address } = &mut *self.notes.borrow_mut();
             key = node.key();
-            let known = key.as_ref().and_then(|key| by_key.get(key).copied());
+            let known =
+                key.as_ref().and_then(|key| by_key.get(key)?.get(&node.grid_position()).copied());
             index = known.or(same).unwrap_or_else(|| {
                 tree.elements.push(RawElement::default());
                 tree.elements.len() - 1
             });
-            by_key.extend(key.map(|key| (key, index)));
+            if let Some(key) = key {
+                by_key.entry(key).or_default().insert(node.grid_position(), index);
+            }
             by_address.insert(Arc::as_ptr(&node.data), (index, node.clone()));
             let properties = node.data.properties.iter();
             let filtered = |(&property, value)| {
@@ -208,7 +212,9 @@ impl Client for Recorder<'_> {
         let values = self.client.values(node, depth)?;
         let Notes { tree, by_key, .. } = &mut *self.notes.borrow_mut();
         for (key, value) in &values {
-            if let Some(&index) = by_key.get(key) {
+            for &index in
+                by_key.get(key).filter(|all| all.len() == 1).iter().flat_map(|all| all.values())
+            {
                 tree.elements[index].value = Some(self.filter.apply(value));
             }
         }
@@ -231,11 +237,10 @@ impl Client for Recorder<'_> {
         self.client.selection(node)
     }
 
-    fn selected_item(&self, node: &Node) -> Result<Option<Node>> {
-        let Some(item) = self.client.selected_item(node)? else { return Ok(None) };
-        let (item, index) = self.identify(item)?;
-        self.edit(node, |element| element.selected_item = Some(index));
-        Ok(Some(item))
+    fn selected_name(&self, node: &Node) -> Result<String> {
+        let name = self.client.selected_name(node)?;
+        self.edit(node, |element| element.selected_name = Some(self.filter.apply(&name)));
+        Ok(name)
     }
 
     /// The grid may be in an excluded window, so it is noted only once the walk has reached it.

@@ -156,13 +156,10 @@ impl ActionSender<'_> {
             Action::Activate => self.activate(element, &node),
             Action::Focus if !node.is(P::IsKeyboardFocusable) => Ok(Delivery::Refused),
             // A cell of Windows Forms only announces that it has the focus when it is asked to take it.
-            Action::Focus
-                if node.framework() == Framework::WinForms && node.grid_position().is_some() =>
-            {
-                self.with_pattern(target, |cell: &UILegacyIAccessiblePattern| {
+            Action::Focus if node.is_in_winforms_grid() => self
+                .with_pattern(target, |cell: &UILegacyIAccessiblePattern| {
                     cell.select(TAKE_FOCUS_AND_SELECTION)
-                })
-            }
+                }),
             Action::Focus => self.send(|| target.set_focus()),
             // A Win32 tab control would show the tab as selected without notifying its app.
             Action::Select if element.role == Role::Tab && node.is_win32_control() => {

@@ -54,9 +54,18 @@ fn property_of(element: &UIElement, property: P) -> Option<Value> {
             Some(Value::Text(kind.name().to_owned()))
         }
         Value::Flag(false) => None,
-        Value::Number(number) if number == 0.0 || !number.is_finite() => None,
+        // JSON has no such numbers.
+        Value::Number(number) if !number.is_finite() => Some(Value::Text(number.to_string())),
+        Value::Number(0.0) => None,
         Value::Text(text) if text.is_empty() => None,
         value => Some(value),
+    }
+}
+
+fn cached_text(element: &UIElement, property: UIProperty) -> String {
+    match cached_value(element, property) {
+        Some(Value::Text(text)) => text,
+        _ => String::new(),
     }
 }
 
@@ -205,10 +214,7 @@ impl Client for ComClient {
         })?;
         let keyed = |element: UIElement| {
             let key = key_of(cached_value(&element, UIProperty::RuntimeId).as_ref())?;
-            match cached_value(&element, UIProperty::ValueValue) {
-                Some(Value::Text(value)) => Some((key, value)),
-                _ => Some((key, String::new())),
-            }
+            Some((key, cached_text(&element, UIProperty::ValueValue)))
         };
         Ok(found.into_iter().flatten().filter_map(keyed).collect())
     }
@@ -228,11 +234,19 @@ impl Client for ComClient {
         self.call(|| text_range::selected_characters(&element.get_pattern()?))
     }
 
-    fn selected_item(&self, node: &Node) -> Result<Option<Node>> {
+    /// It asks for the name alone, as an item of a WPF combo box that was never opened has no more.
+    fn selected_name(&self, node: &Node) -> Result<String> {
         let element = element_of(node)?;
-        let selected =
-            self.call(|| optional(element.get_pattern::<UISelectionPattern>()?.get_selection()))?;
-        Ok(selected.into_iter().flatten().next().map(unread_node))
+        self.call(|| {
+            let selected = optional(element.get_pattern::<UISelectionPattern>()?.get_selection())?;
+            let Some(item) = selected.into_iter().flatten().next() else {
+                return Ok(String::new());
+            };
+            Ok(cached_text(
+                &item.build_updated_cache(&self.request_for([UIProperty::Name])?)?,
+                UIProperty::Name,
+            ))
+        })
     }
 
     fn find_grid(&self, node: &Node, skipped: &[usize]) -> Result<Option<Node>> {

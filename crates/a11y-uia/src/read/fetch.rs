@@ -6,8 +6,7 @@ use a11y_core::{Branch, Code, Element, Result, Role, States};
 use crate::cache::CachedElement;
 use crate::client::Depth;
 use crate::context::Strategy;
-use crate::node::{Framework, Node};
-use crate::property::Property as P;
+use crate::node::Node;
 use crate::read::walk::{Placement, Walk, is_sheet};
 use crate::read::{grid, sheet, synthetic};
 use crate::session::Session;
@@ -55,11 +54,11 @@ pub(crate) fn fetch(
 fn read_table(
     walk: &mut Walk,
     node: &Node,
-    element: Element,
+    table: Branch,
     placement: &Placement,
 ) -> Result<Branch> {
     let read = if is_sheet(node) { sheet::read } else { grid::read };
-    read(walk, node, element, placement)
+    read(walk, node, table, placement)
 }
 
 fn read_root(walk: &mut Walk, root: &Element, entry: CachedElement) -> Result<Option<Branch>> {
@@ -123,9 +122,7 @@ fn read_window(
 /// The current cell of a Windows Forms grid claims the keyboard focus wherever that really is.
 fn drop_false_focus(session: Session, window: &mut Branch) {
     let is_cell = |element: &Element| {
-        session.cached(&element.handle).is_ok_and(|CachedElement { node, .. }| {
-            node.framework() == Framework::WinForms && node.is(P::IsGridItemPatternAvailable)
-        })
+        session.cached(&element.handle).is_ok_and(|entry| entry.node.is_in_winforms_grid())
     };
     let has_true_focus = |element: &Element| {
         element.is(States::FOCUSED) && element.role != Role::Table && !is_cell(element)

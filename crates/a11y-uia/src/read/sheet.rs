@@ -11,7 +11,7 @@ use crate::node::Node;
 use crate::property::{ControlType, Property as P};
 use crate::read::synthetic;
 use crate::read::translate::{SHEET_CELL_CLASS, is_decoration};
-use crate::read::walk::{Placement, Walk};
+use crate::read::walk::{MAX_NODES, Placement, Walk};
 
 const COLUMN_HEADER_CLASS: &str = "XLGridColumnHeader";
 const ROW_HEADER_CLASS: &str = "XLGridRowHeader";
@@ -35,9 +35,10 @@ fn address(cell: &Node) -> Option<(usize, usize)> {
 pub(super) fn read(
     walk: &mut Walk,
     grid: &Node,
-    mut element: Element,
+    table: Branch,
     placement: &Placement,
 ) -> Result<Branch> {
+    let mut element = table.element;
     (element.role, element.unread) = (Role::Table, Some(Unread::OutOfView));
     let mut parts = Vec::new();
     for part in grid.children() {
@@ -75,6 +76,9 @@ pub(super) fn read(
         Branch::from(Element { role, column, ..headers.remove(&name).unwrap_or_else(made_up) })
     };
     let columns: BTreeSet<_> = rows.values().flat_map(|cells| cells.keys().copied()).collect();
+    if rows.len().saturating_mul(columns.len()) > MAX_NODES {
+        return Ok(Element { unread: Some(Unread::TooLarge), ..element }.into());
+    }
     let mut top = vec![header(String::new(), Role::RowHeader, None)];
     top.extend(
         columns.iter().map(|&column| header(column_name(column), Role::ColumnHeader, Some(column))),

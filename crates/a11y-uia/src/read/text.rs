@@ -6,7 +6,7 @@ use a11y_core::backend::TextRange;
 use a11y_core::text::{slice_chars, truncate};
 use a11y_core::{Code, Element, Fields, Result, Role, States};
 
-use crate::client::{Depth, MAX_TEXT_UNITS};
+use crate::client::MAX_TEXT_UNITS;
 use crate::node::{Framework, Node};
 use crate::property::Property as P;
 use crate::session::Session;
@@ -34,17 +34,14 @@ fn store_value(element: &mut Element, raw: &str) {
 
 /// Whether the element shows its value, and has a name that only says where in its grid it is.
 pub(super) fn shows_value_as_name(element: &Element, node: &Node) -> bool {
-    let is_drawn_in_cell = matches!(element.role, Role::Button | Role::Link)
-        && node.framework() == Framework::WinForms
-        && node.is(P::IsGridItemPatternAvailable);
+    let is_drawn_in_cell =
+        matches!(element.role, Role::Button | Role::Link) && node.is_in_winforms_grid();
     element.role == Role::Cell || is_drawn_in_cell
 }
 
 /// Gives an element what its Value pattern says.
 pub(super) fn apply_value(element: &mut Element, node: &Node, value: &str) {
-    let is_empty_cell = node.framework() == Framework::WinForms
-        && node.is(P::IsGridItemPatternAvailable)
-        && EMPTY_CELL_VALUES.contains(&value);
+    let is_empty_cell = node.is_in_winforms_grid() && EMPTY_CELL_VALUES.contains(&value);
     let value = if is_empty_cell { "" } else { value };
     if shows_value_as_name(element, node) {
         // Qt and Chromium give a cell's text as its name, and give a value only while the cell is
@@ -64,8 +61,11 @@ pub(super) fn apply_value(element: &mut Element, node: &Node, value: &str) {
     if is_field_text && value.is_empty() {
         element.number = None;
     }
+    // An entry of a PropertyGrid is named for its property.
+    let is_setting =
+        element.role == Role::TreeItem && node.is_in_winforms_grid() && !value.is_empty();
     let is_wanted = element.missing_fields(Fields::VALUE) == Fields::VALUE;
-    if (is_wanted && !may_be_cut) || is_field_text || element.is_page() {
+    if (is_wanted && !may_be_cut) || is_field_text || is_setting || element.is_page() {
         store_value(element, value);
     }
 }
@@ -89,22 +89,16 @@ fn selection(session: Session, node: &Node) -> Result<Option<Range<usize>>> {
     session.client.selection(node)
 }
 
-/// The name of the selected item, which is what a combo box without a value shows.
-fn selected_name(session: Session, node: &Node) -> Result<Option<String>> {
-    if !node.is(P::IsSelectionPatternAvailable) {
-        return Ok(None);
-    }
-    let Some(item) = session.client.selected_item(node)? else { return Ok(Some(String::new())) };
-    Ok(Some(session.read(&item, Depth::Element)?.text(P::Name).to_owned()))
-}
-
 fn load_one(session: Session, element: &mut Element, fields: Fields) -> Result<()> {
     let node = session.cached(&element.handle)?.node;
     let missing = element.missing_fields(fields);
     if missing.contains(Fields::VALUE) {
         let value = match full_text(session, &node)? {
-            Some(text) => Some(text),
-            None => selected_name(session, &node)?,
+            // A combo box without a value shows the name of its selected item.
+            None if node.is(P::IsSelectionPatternAvailable) => {
+                Some(session.client.selected_name(&node)?)
+            }
+            text => text,
         };
         if let Some(value) = value {
             store_value(element, &value);
@@ -125,12 +119,13 @@ pub(crate) fn load<'e>(
     for element in elements {
         let Err(error) = load_one(session, element, fields) else { continue };
         match error.code() {
-            Code::Stale => {}
             // The field would otherwise look empty.
-            Code::Unsupported if element.missing_fields(fields).contains(Fields::VALUE) => {
+            Code::Stale | Code::Unsupported
+                if element.missing_fields(fields).contains(Fields::VALUE) =>
+            {
                 element.unread = Some(session.client.withheld())
             }
-            Code::Unsupported => {}
+            Code::Stale | Code::Unsupported => {}
             _ => return Err(error),
         }
     }

@@ -123,6 +123,13 @@ fn role(node: &Node, context: Context) -> Role {
         (C::HeaderItem, _) => Role::ColumnHeader,
         (C::ListItem | C::DataItem | C::TreeItem | C::Custom, Some(Role::Table)) => Role::Row,
         (C::Text | C::Edit | C::DataItem | C::Custom, Some(Role::Row)) => Role::Cell,
+        // A PropertyGrid of Windows Forms.
+        (C::Table, _)
+            if node.framework() == Framework::WinForms
+                && node.children().any(|entry| entry.control_type() == C::TreeItem) =>
+        {
+            Role::Tree
+        }
         (C::Table | C::DataGrid, _) => Role::Table,
         (C::List | C::Tree, _) if has_columns => Role::Table,
         (C::List, Some(Role::Combobox)) => Role::Listbox,
@@ -291,9 +298,10 @@ pub(crate) fn element(node: &Node, handle: Handle, context: Context) -> Element 
     element.description = node.text(P::HelpText).to_owned();
     element.loaded = Fields::all() - Fields::VALUE - Fields::SELECTION;
     if element.has(Traits::NUMBER) && role.has_value() && role != Role::Textbox {
-        let number = node.number(P::RangeValueValue);
-        element.number = Some(number);
-        element.value = Some(number.to_string());
+        // An empty NumberBox of WinUI has the number NaN, which is cached as a text.
+        element.number =
+            node.text(P::RangeValueValue).is_empty().then(|| node.number(P::RangeValueValue));
+        element.value = Some(element.number.map(|number| number.to_string()).unwrap_or_default());
         element.loaded |= Fields::VALUE;
     }
     element
@@ -310,7 +318,10 @@ pub(crate) fn is_decoration(node: &Node, parent: &Element) -> bool {
         // Excel's scroll bar contains itself without end.
         _ if node.class() == "NUIScrollbar" => true,
         (_, Role::Slider | Role::Scrollbar | Role::Spinbutton | Role::Progressbar) => true,
-        (control_type, Role::Textbox) => control_type != C::Button,
+        (C::Button, Role::Textbox) => false,
+        // Each page of Word is a text field, with its tables, links and pictures in it.
+        (C::Table | C::Hyperlink | C::Image, Role::Textbox) => parent.is(States::PASSWORD),
+        (_, Role::Textbox) => true,
         _ => false,
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use a11y_core::backend::{FetchOptions, NativeWindow};
 use a11y_core::{Branch, Code, Element, Error, Result, Role, States, Unread};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use crate::cache::CachedElement;
 use crate::client::Depth;
@@ -18,7 +18,7 @@ use crate::read::translate::{self, is_decoration, is_repeated_text};
 use crate::read::{table, text};
 use crate::session::Session;
 
-const MAX_NODES: usize = 100_000;
+pub(super) const MAX_NODES: usize = 100_000;
 /// Each of these takes a few milliseconds.
 const MAX_STEPWISE_CALLS: usize = 3000;
 const MAX_READ_ATTEMPTS: usize = 3;
@@ -48,8 +48,8 @@ impl Placement {
     }
 }
 
-/// Reads a table that must not be read through its children, given its translation.
-pub(super) type ReadTable = fn(&mut Walk, &Node, Element, &Placement) -> Result<Branch>;
+/// Reads the rows of a table that its children do not give, and adds them to it.
+pub(super) type ReadTable = fn(&mut Walk, &Node, Branch, &Placement) -> Result<Branch>;
 
 /// The state of one fetch.
 pub(super) struct Walk<'a> {
@@ -57,7 +57,8 @@ pub(super) struct Walk<'a> {
     pub(super) options: &'a FetchOptions,
     natives: &'a [NativeWindow],
     read_table: ReadTable,
-    seen: HashSet<Arc<str>>,
+    /// Each element that was described, with its position in its grid.
+    seen: HashMap<Arc<str>, Option<(usize, usize)>>,
     /// The keys of `seen` in order, so that a failed attempt can be undone.
     visited: Vec<Arc<str>>,
     /// Values that were read in bulk and not yet given to their elements, by key.
@@ -88,7 +89,7 @@ impl<'a> Walk<'a> {
             options,
             natives,
             read_table,
-            seen: HashSet::default(),
+            seen: HashMap::default(),
             visited: Vec::new(),
             values: HashMap::default(),
             stepwise_calls: 0,
@@ -143,10 +144,20 @@ impl<'a> Walk<'a> {
             }
             Strategy::Stepwise => None,
         };
-        match large {
-            Some(table) => self.assemble(&table.inheriting(cached), placement, Self::read),
-            None => self.read_level(cached, placement),
+        let Some(table) = large.map(|table| table.inheriting(cached)) else {
+            return self.read_level(cached, placement);
+        };
+        // A virtual table has children only for the rows near the view. Those are read as they are,
+        // because WPF scrolls to any row that it is asked for.
+        let may_be_virtual =
+            table.is(P::IsItemContainerPatternAvailable) && !table.is_win32_control();
+        if may_be_virtual
+            && self.session.read(&table, Depth::Children)?.children().count()
+                <= MAX_SMALL_TABLE_ROWS
+        {
+            return self.read_subtree(&table, placement);
         }
+        self.assemble(&table, placement, Self::read)
     }
 
     fn read_level(&mut self, cached: &Node, placement: &Placement) -> Result<Option<Branch>> {
@@ -176,7 +187,12 @@ impl<'a> Walk<'a> {
                 && node.key().is_some_and(|key| !self.values.contains_key(&key))
         };
         if node.any(&lacks_value) {
-            self.values.extend(self.session.client.values(&node, depth)?);
+            let mut found = HashMap::default();
+            for (key, value) in self.session.client.values(&node, depth)? {
+                // Which of two elements with one id has which value is unknown, so each is asked.
+                found.entry(key).and_modify(|value| *value = None).or_insert(Some(value));
+            }
+            self.values.extend(found.into_iter().filter_map(|(key, value)| Some((key, value?))));
         }
         Ok(node)
     }
@@ -200,6 +216,19 @@ impl<'a> Walk<'a> {
         self.assemble(node, placement, Self::build)
     }
 
+    /// The runtime id of a Windows Forms cell is a short hash, which two cells of a large grid may share.
+    fn key_for(&self, node: &Node, placement: &Placement) -> Arc<str> {
+        let Some(id) = node.key() else { return placement.fallback_key.clone() };
+        let position = node.grid_position();
+        let is_shared = self.seen.get(&id).is_some_and(|first| *first != position);
+        let was_shared = placement.depth == 0 && placement.fallback_key != id;
+        match () {
+            () if was_shared => placement.fallback_key.clone(),
+            () if is_shared => format!("{id}~{position:?}").into(),
+            () => id,
+        }
+    }
+
     /// Translates and caches a node. Returns `None` if the node was already visited or should be
     /// left out.
     pub(super) fn describe(
@@ -207,13 +236,14 @@ impl<'a> Walk<'a> {
         node: &Node,
         placement: &Placement,
     ) -> Result<Option<Element>> {
-        let key = node.key().unwrap_or_else(|| placement.fallback_key.clone());
+        let key = self.key_for(node, placement);
         // UI Automation lists a dialog under its owner, but we treat it as a separate window.
         let is_dialog =
             placement.depth > 0 && self.native_window(node).is_some_and(|native| !native.popup);
-        if is_dialog || !self.seen.insert(key.clone()) {
+        if is_dialog || self.seen.contains_key(&key) {
             return Ok(None);
         }
+        self.seen.insert(key.clone(), node.grid_position());
         self.visited.push(key.clone());
         let context = placement.context;
         let mut element = translate::element(node, self.session.handle(key.clone()), context);
@@ -226,7 +256,7 @@ impl<'a> Walk<'a> {
         }
         // A search can miss an element, and a cell's name would then pass for its text.
         let needs_value = node.has_readable_value() && text::shows_value_as_name(&element, node);
-        match self.values.remove(&key) {
+        match node.key().and_then(|id| self.values.remove(&id)) {
             Some(value) => text::apply_value(&mut element, node, &value),
             None if needs_value => match self.session.client.value(node) {
                 Err(error) if error.code() == Code::Unsupported => {
@@ -251,11 +281,12 @@ impl<'a> Walk<'a> {
             || 3 * (placement.depth + 1) >= Branch::MAX_DEPTH
     }
 
-    /// Whether some of the table's rows are asked for, which a virtual table may have no children for.
-    fn lacks_requested_rows(&self, node: &Node, table: &Element) -> bool {
-        node.is(P::IsItemContainerPatternAvailable)
-            && node.children().count() <= node.count(P::GridRowCount)
-            && self.options.items.iter().any(|items| items.of == table.handle)
+    /// Whether rows are asked for of a table that has children for only some of its rows.
+    fn may_lack_requested_rows(&self, node: &Node, table: &Branch) -> bool {
+        let listed = table.children.iter().filter(|row| row.element.position.is_some()).count();
+        node.is(P::IsGridPatternAvailable)
+            && table.element.size.is_some_and(|size| size.rows > listed)
+            && self.options.items.iter().any(|items| items.of == table.element.handle)
     }
 
     fn assemble(
@@ -272,8 +303,8 @@ impl<'a> Walk<'a> {
             return Ok(Some(element.into()));
         }
         let is_unlisted_grid = is_large_table(node) && node.data.children.is_none();
-        if is_unlisted_grid || is_sheet(node) || self.lacks_requested_rows(node, &element) {
-            return (self.read_table)(self, node, element, placement).map(Some);
+        if is_unlisted_grid || is_sheet(node) {
+            return (self.read_table)(self, node, element.into(), placement).map(Some);
         }
         if node.data.children.is_none() {
             element.unread = Some(self.session.client.withheld());
@@ -291,6 +322,9 @@ impl<'a> Walk<'a> {
             }
         }
         table::normalize(self.session, &mut branch, node);
+        if self.may_lack_requested_rows(node, &branch) {
+            return (self.read_table)(self, node, branch, placement).map(Some);
+        }
         if branch.element.is_page() && branch.children.is_empty() && branch.element.name.is_empty()
         {
             branch.element.unread = Some(Unread::NotBuilt);

@@ -6,6 +6,7 @@ pub(crate) mod explorer;
 pub(crate) mod notepad;
 mod qt;
 pub(crate) mod winforms;
+mod word;
 pub(crate) mod wpf;
 
 use a11y_core::keys::{Chord, Key};

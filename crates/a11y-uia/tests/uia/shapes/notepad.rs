@@ -175,3 +175,12 @@ fn a_sentence_with_a_link_in_it_keeps_its_other_words() {
     app.add_to(sentence, Item::new(C::Hyperlink, "Learn more"));
     has(&Harness::new(&app.desktop).tree(), &["Your trial ends today.", "link \"Learn more\""]);
 }
+
+/// `controls/dev/NumberBox/NumberBoxAutomationPeer.cpp` has only a number, which is NaN while it is empty.
+#[test]
+fn an_empty_number_box_is_not_0() {
+    let mut app = App::new("Settings");
+    let number = Item::new(C::Spinner, "Size").has(&[P::IsRangeValuePatternAvailable]);
+    app.add(number.with(P::RangeValueIsReadOnly, false).with(P::RangeValueValue, f64::NAN));
+    has(&Harness::new(&app.desktop).tree(), &["spinbutton \"Size\" [e"]);
+}

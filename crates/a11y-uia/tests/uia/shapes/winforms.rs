@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 use uiautomation::types::{ControlType as C, UIProperty as P};
 
 use super::{edit_cells_with_f2, grid, in_grid, with_value};
-use crate::apps::{App, LEFT, button, closed, field};
-use crate::stand_in::{COLUMN_HEADER, Desktop, Id, Item};
+use crate::apps::{App, LEFT, button, closed, field, orders};
+use crate::stand_in::{COLUMN_HEADER, Desktop, GIVES_NO_CELLS, Id, Item};
 use crate::{Harness, at, has, lacks, text};
 
 const ROWS_IN_VIEW: usize = 10;
@@ -167,4 +167,43 @@ fn an_entry_of_a_menu_strip_is_chosen() {
     let harness = Harness::new(&app.desktop);
     has(&harness.menu("File > Export"), &["changed: "]);
     harness.logged(&["pointer on Export", "exported"]);
+}
+
+/// `DataGridViewCell.DataGridViewCellAccessibleObject.cs`: a cell's runtime id is its hash code.
+#[test]
+fn two_cells_with_one_runtime_id_keep_their_own_values() {
+    let (app, rows) = data_grid_view(5, 0);
+    let desktop = &app.desktop;
+    let [first, second] = [(0, 1), (3, 2)].map(|(row, column)| desktop.children(rows[row])[column]);
+    desktop.set(second, P::RuntimeId, desktop.get(first, P::RuntimeId));
+    let harness = Harness::new(desktop);
+    has(&harness.tree(), &["| Part 1 | 5 | checkbox", "| Part 4 | 5 | checkbox"]);
+    has(&harness.set_cells("B4", "7"), &["verified: "]);
+    harness.logged(&["typed \"7\"", "committed 7 to Count Row 4"]);
+}
+
+/// `ListView/ListView.ListViewAccessibleObject.cs` offers the Grid pattern, and leaves `GetItem` out.
+#[test]
+fn a_long_list_view_that_gives_no_cells_is_read_through_its_children() {
+    let mut app = App::new("Shop");
+    let list = orders(&mut app, 300, true);
+    app.desktop.set(list, GIVES_NO_CELLS, true);
+    let harness = Harness::new(&app.desktop);
+    has(&harness.tree(), &["| No. 1 | Customer 1 |"]);
+    has(&harness.read("table", "300"), &["| No. 300 |"]);
+    app.desktop.set(list, P::GridRowCount, 301);
+    has(&harness.tree(), &["not read: "]);
+}
+
+/// `PropertyGrid/PropertyGridInternal/*AccessibleObject.cs`: the view is a Table of nested TreeItems.
+#[test]
+fn a_property_grid_shows_its_categories_and_values() {
+    let mut app = App::of("Options", "WinForm", "");
+    let view = app.add(grid(item(C::Table, "Properties"), 1, 1));
+    let category = app.add_to(view, in_grid(item(C::TreeItem, "Layout"), 0, 0));
+    app.add_to(category, in_grid(with_value(item(C::TreeItem, "Width"), "120"), 1, 0));
+    has(
+        &Harness::new(&app.desktop).tree(),
+        &["treeitem \"Layout\"", "treeitem \"Width\" = \"120\""],
+    );
 }

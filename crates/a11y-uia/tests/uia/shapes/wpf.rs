@@ -4,8 +4,8 @@
 use uiautomation::types::{ControlType as C, UIProperty as P};
 
 use super::{edit_cells_with_f2, grid, in_grid, with_value};
-use crate::apps::{App, LEFT, selectable};
-use crate::stand_in::{COLUMN_HEADER, Item};
+use crate::apps::{App, LEFT, closed, selectable};
+use crate::stand_in::{COLUMN_HEADER, HAS_ONLY_NAME, Item};
 use crate::{Harness, has, lacks};
 
 const HEADERS: [&str; 2] = ["Name", "Age"];
@@ -86,4 +86,28 @@ fn a_cell_of_a_small_wpf_grid_is_written_through_its_editor() {
     let harness = Harness::new(&data_grid(5, [0, 1], |_| String::new()).desktop);
     has(&harness.set("cell '22'", "7"), &["verified: ", "| 7 |"]);
     harness.logged(&["typed \"7\"", "committed 7 to Item: App.Person, Column Display Index: 1"]);
+}
+
+/// `DataGridAutomationPeer.cs`: `GetItem` scrolls to its cell.
+#[test]
+fn the_view_of_a_large_wpf_grid_is_read_without_scrolling_it() {
+    let app = data_grid(300, [0, 1], |_| String::new());
+    let harness = Harness::new(&app.desktop);
+    has(&harness.tree(), &["| Person 10 |", "290 more rows"]);
+    assert!(!app.desktop.world().calls.contains(&"GetItem"));
+    has(&harness.read("table", "200"), &["| Person 200 |"]);
+    assert!(app.desktop.world().calls.contains(&"SetScrollPercent"));
+}
+
+/// `ItemAutomationPeer.cs`: an item with no container answers only for its name.
+#[test]
+fn a_combo_box_that_was_never_opened_has_its_value() {
+    let mut app = App::of("People", "WPF", "Window");
+    let combo = Item::new(C::ComboBox, "Country").of("WPF", "ComboBox");
+    let combo = app.add(closed(combo).has(&[P::IsSelectionPatternAvailable]));
+    app.add_to(
+        combo,
+        selectable(C::ListItem, "Peru").has(&[P::SelectionItemIsSelected, HAS_ONLY_NAME]),
+    );
+    has(&Harness::new(&app.desktop).tree(), &["combobox \"Country\" = \"Peru\""]);
 }

@@ -17,11 +17,11 @@ use windows::Win32::UI::Accessibility::{
     IUIAutomation, IUIAutomation2, IUIAutomationCacheRequest, IUIAutomationCondition,
     IUIAutomationElement, IUIAutomationElementArray, IUIAutomationTreeWalker, TreeScope,
     TreeScope_Children, TreeScope_Descendants, TreeScope_Element, TreeScope_Subtree,
-    UIA_PATTERN_ID, UIA_PROPERTY_ID,
+    UIA_E_ELEMENTNOTAVAILABLE, UIA_PATTERN_ID, UIA_PROPERTY_ID,
 };
-use windows::core::{BOOL, IUnknown, Interface};
+use windows::core::{BOOL, HRESULT, IUnknown, Interface};
 
-use super::desktop::{Desktop, Id, Item, Value, World};
+use super::desktop::{Desktop, HAS_ONLY_NAME, Id, Item, Value, World};
 use super::object::{MethodResult, Raw, data, methods, new, write_out};
 use super::patterns;
 
@@ -130,6 +130,9 @@ impl Element {
             methods!(table, this: Element;
                 BuildUpdatedCache(request: Raw, out: *mut Raw) => {
                     this.desktop.begin_call("BuildUpdatedCache", this.id)?;
+                    if this.desktop.is(this.id, HAS_ONLY_NAME) && data::<SharedRequest>(request).lock().properties != [P::Name as i32] {
+                        return Err(HRESULT(UIA_E_ELEMENTNOTAVAILABLE.cast_signed()));
+                    }
                     write_out(out, Element::with_cache(&this.desktop, this.id, request).object())
                 };
                 FindFirstBuildCache(scope: TreeScope, condition: Raw, request: Raw, out: *mut Raw) => {

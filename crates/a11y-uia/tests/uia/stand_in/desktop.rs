@@ -16,6 +16,10 @@ use windows::core::HRESULT;
 pub(crate) const PID: u32 = 4242;
 /// Marks what a table returns as its column headers. The back end never reads this property.
 pub(crate) const COLUMN_HEADER: P = P::IsDockPatternAvailable;
+/// In the same way, marks a grid whose `GetItem` returns null.
+pub(crate) const GIVES_NO_CELLS: P = P::IsDragPatternAvailable;
+/// In the same way, marks a WPF item that has no container, and so fails a request for more than its name.
+pub(crate) const HAS_ONLY_NAME: P = P::IsDropTargetPatternAvailable;
 pub(crate) type Id = usize;
 type Handler = Arc<dyn Fn(&Desktop, Id) + Send + Sync>;
 

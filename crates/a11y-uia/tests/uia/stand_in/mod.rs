@@ -10,4 +10,6 @@ mod object;
 mod patterns;
 mod system;
 
-pub(crate) use desktop::{COLUMN_HEADER, Desktop, Id, Item, PID, Value};
+pub(crate) use desktop::{
+    COLUMN_HEADER, Desktop, GIVES_NO_CELLS, HAS_ONLY_NAME, Id, Item, PID, Value,
+};

@@ -12,7 +12,7 @@ use windows::Win32::UI::Accessibility::*;
 use windows::core::{BSTR, HRESULT, IUnknown};
 
 use super::client::{Element, array};
-use super::desktop::{COLUMN_HEADER, Id, Value};
+use super::desktop::{COLUMN_HEADER, GIVES_NO_CELLS, Id, Value};
 use super::object::{MethodResult, Raw, data, methods, new, write_out};
 
 impl Element {
@@ -130,6 +130,9 @@ pub(super) fn pattern_object(element: &Element, pattern: UIA_PATTERN_ID) -> Raw 
             this.desktop.begin_call("GetItem", this.id)?;
             let (world, place) = (this.desktop.world(), [(P::GridItemRow, row), (P::GridItemColumn, column)]);
             let is_at_position = |&id: &Id| place.iter().all(|&(property, at)| world.items[id].get(property as i32) == at.into());
+            if this.desktop.is(this.id, GIVES_NO_CELLS) {
+                return write_out(out, null_mut());
+            }
             // A virtual grid also finds the cells of the rows that are not among its children.
             let is_inside = |&id: &Id| successors(Some(id), |&id| world.items[id].parent).any(|outer| outer == this.id);
             let cell = (0..world.items.len()).filter(is_at_position).find(is_inside).ok_or(E_INVALIDARG)?;
