@@ -130,7 +130,7 @@ pub(super) fn pattern_object(element: &Element, pattern: UIA_PATTERN_ID) -> Raw 
             this.desktop.begin_call("GetItem", this.id)?;
             let (world, place) = (this.desktop.world(), [(P::GridItemRow, row), (P::GridItemColumn, column)]);
             let is_at_position = |&id: &Id| place.iter().all(|&(property, at)| world.items[id].get(property as i32) == at.into());
-            if this.desktop.is(this.id, GIVES_NO_CELLS) {
+            if world.items[this.id].get(GIVES_NO_CELLS as i32) == true.into() {
                 return write_out(out, null_mut());
             }
             // A virtual grid also finds the cells of the rows that are not among its children.
