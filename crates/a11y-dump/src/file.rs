@@ -40,7 +40,10 @@ pub fn parse(bytes: &[u8]) -> Result<Dump> {
         return Err(not_a_dump(&"it is not UTF-8"));
     }
     let Header { a11y_dump: format } =
-        serde_json::from_str(&text).map_err(|error| not_a_dump(&error))?;
+        serde_json::from_str(&text).map_err(|error| match error.is_eof() {
+            true => not_a_dump(&"it is empty or cut short"),
+            false => not_a_dump(&error),
+        })?;
     if format != Dump::FORMAT {
         let message = format!("it has format {format}, and this a11y reads {}", Dump::FORMAT);
         return Err(Error::invalid(message).with_hint("use a newer a11y"));

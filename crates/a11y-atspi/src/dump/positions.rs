@@ -1,5 +1,5 @@
-//! LibreOffice tells where a cell is, and which page a table is on, only in their names. Those parts
-//! stay in a dump whose text is masked.
+//! The positions that stay in a dump whose text is masked: those of scroll bars, and those that
+//! LibreOffice tells only in names, which are where a cell is and which page a table is on.
 
 use a11y_core::Result;
 use a11y_core::range::parse_cell;
@@ -8,8 +8,17 @@ use atspi::Role as Native;
 use crate::dump::names::question;
 use crate::protocol::call::{Call, get_attributes};
 use crate::protocol::constants::ACCESSIBLE;
+use crate::protocol::key::Key;
 use crate::protocol::reply::{Reply, find_attribute};
 use crate::session::context::Session;
+
+/// In GTK 4, the object that has a bar's numbers may be the bar's child.
+pub(super) fn is_scroll_bar(live: &mut Session, key: &Key) -> Result<bool> {
+    let parent = live.query_one(Call::get(key, ACCESSIBLE, "Parent"))?.key();
+    let roles =
+        live.query_each(parent.iter().chain([key]), |key| Call::on(key, ACCESSIBLE, "GetRole"))?;
+    Ok(roles.iter().any(|role| role.role() == Native::ScrollBar))
+}
 
 /// Such as `B7`, or `B7.1.2` for a part of a divided cell.
 fn is_address(word: &str) -> bool {

@@ -58,7 +58,12 @@ impl Tape for Recorder<'_, '_> {
         let replies = self.live.exchange(&live_calls)?;
         for ((call, live_call), reply) in new.into_iter().zip(&live_calls).zip(&replies) {
             let mut answer = Answer::of(live_call, reply);
-            self.redactor.redact(live_call, &mut answer);
+            let is_masked_number =
+                matches!(answer, Answer::Number(_)) && !self.redactor.filter.keeps_text();
+            // A scroll bar's numbers are part of the layout, and GTK 4's rows are counted by them.
+            if !(is_masked_number && positions::is_scroll_bar(self.live, live_call.key())?) {
+                self.redactor.redact(live_call, &mut answer);
+            }
             if let Answer::Text(masked) = &mut answer
                 && !self.redactor.filter.keeps_text()
             {

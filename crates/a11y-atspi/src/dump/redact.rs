@@ -34,8 +34,7 @@ impl Redactor<'_> {
             Answer::Integer(unit) if call.member() == "GetCharacterAtOffset" => {
                 *unit = self.character(*unit);
             }
-            // A scroll bar's numbers are part of the layout.
-            Answer::Number(number) if !self.survey.scroll_bars.contains(key) => {
+            Answer::Number(number) => {
                 *number = number.map(|number| self.filter.number(number));
             }
             Answer::Attributes(all) | Answer::AttributeRun(all, ..) => {
@@ -50,7 +49,6 @@ impl Redactor<'_> {
             | Answer::Flag(_)
             | Answer::Integer(_)
             | Answer::Unsigned(_)
-            | Answer::Number(_)
             | Answer::Range(..)
             | Answer::Extents(..)
             | Answer::Integers(_)

@@ -1,7 +1,7 @@
 //! `dump`.
 
 use a11y_core::backend::{Dump, DumpText, DumpedApp, FetchOptions, NativeWindow, TextFilter};
-use a11y_core::{Code, Element, Error, Result, States};
+use a11y_core::{Code, Element, Error, Result, Role, States};
 
 use crate::command::read::DumpCommand;
 use crate::query::retry::Search;
@@ -10,6 +10,7 @@ use crate::report::label::AppLabel;
 use crate::runtime::files::PendingFile;
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::reader::Reader;
+use crate::snapshot::survey::DesktopState;
 use crate::timing::{DUMP_TIMEOUT, TARGET_TIMEOUT};
 
 pub(crate) fn save_dump(reader: &Reader, command: &DumpCommand) -> Result<DumpReport> {
@@ -61,18 +62,28 @@ pub(crate) fn save_dump(reader: &Reader, command: &DumpCommand) -> Result<DumpRe
 }
 
 fn text_filter(reader: &Reader, snapshot: &Snapshot, text: DumpText) -> Result<TextFilter> {
-    let (mask, revealed) = (reader.cache.secrets.mask(), revealed_passwords(reader, snapshot)?);
+    let (mask, mut withheld) = (reader.cache.secrets.mask(), revealed_passwords(reader, snapshot)?);
+    // An app may repeat a window's title elsewhere, as Java does in its own name.
+    let desktop = DesktopState::read(reader)?;
+    let denied = desktop.natives_of(snapshot.app()).filter(|native| desktop.is_denied(native));
+    withheld.extend(denied.map(|native| native.title.clone()));
     Ok(TextFilter::new(text, move |text| {
-        let found = revealed.iter().flat_map(|password| text.match_indices(password));
-        found.map(|(at, password)| at..at + password.len()).chain(mask.ranges(text)).collect()
+        let found = withheld.iter().flat_map(|part| text.match_indices(part));
+        found.map(|(at, part)| at..at + part.len()).chain(mask.ranges(text)).collect()
     }))
 }
 
-/// The texts of the password fields that a Show button has turned into ordinary fields. Snapshots
-/// go on hiding them, but a back end does not know them from any other field.
+/// The texts of the password fields that a Show button has turned into ordinary fields, which a back
+/// end does not know from any other. They are known by their labels, or from earlier snapshots.
 fn revealed_passwords(reader: &Reader, snapshot: &Snapshot) -> Result<Vec<String>> {
     let (accessibility, deadline) = (reader.call.accessibility(), &reader.call.deadline);
-    let fields = snapshot.scope_nodes().filter(|node| node.is(States::PASSWORD));
+    let is_labelled_secret = |node: &Node| {
+        node.role == Role::Textbox
+            && !node.is(States::MULTILINE)
+            && a11y_policy::names_secret(&node.name)
+    };
+    let fields =
+        snapshot.scope_nodes().filter(|node| node.is(States::PASSWORD) || is_labelled_secret(node));
     let fields: Vec<_> = fields.map(Node::element).collect();
     let options = FetchOptions { hidden: true, ..FetchOptions::default() };
     let mut texts = Vec::new();

@@ -38,7 +38,7 @@ pub(crate) fn render_dump(report: DumpReport) -> Dumped {
     lines.push(
         match text {
             DumpText::Kept => {
-                "it holds the app's text, hidden text too, but no password; --no-text masks all text"
+                "it holds the app's text, hidden text too, except in password fields; --no-text masks it all"
             }
             DumpText::Masked => "all text is masked, except for its lengths and the app's name",
         }

@@ -205,7 +205,8 @@ pub(crate) struct Dump {
 }
 
 impl Spec for Dump {
-    const ABOUT: &str = "Save a window's raw platform tree for a bug report, with no password.";
+    const ABOUT: &str =
+        "Save a window's raw platform tree for a bug report. Password fields are left out.";
     const IMPACT: Option<Impact> = Some(Impact::Replaces);
     const POSITIONAL: &[&str] = &["window"];
 

@@ -62,12 +62,13 @@ fn a_dump_has_versions_and_no_password() {
     let echo = form.add(field(C::Edit, "Echo", ""));
     let pin = form.add(field(C::Edit, "PIN", "4711").has(&[P::IsPassword]));
     form.add_to(pin, Item::new(C::Text, "4711"));
+    form.add(field(C::Edit, "Confirm password:", "shown by its button"));
     let harness = Harness::new(&form.desktop);
     harness.set("'Password'", "tr0ub4dor&3");
     form.desktop.set(echo, P::ValueValue, "it was tr0ub4dor&3");
     let dump = dump(&harness, DumpText::Kept);
     has(&dump, &["\"app_version\":\"1.2.3\"", "\"system\":\"Windows", "it was xxxxxxxxxxx"]);
-    lacks(&dump, &["tr0ub4dor", "4711"]);
+    lacks(&dump, &["tr0ub4dor", "4711", "shown by"]);
     harness.logged(&[]);
 }
 
@@ -102,6 +103,7 @@ fn a_masked_dump_has_no_text_and_the_same_roles() {
 fn a_denied_dialog_is_not_in_its_owners_dump() {
     let mut app = App::new("Vault");
     app.add(button("Open"));
+    app.add(Item::new(C::Text, "Showing Recovery codes"));
     let denied = dialog(&app.desktop, app.window, "Recovery codes", false);
     app.desktop.add(Some(denied), field(C::Edit, "Code", "8841-2207"));
     let mut harness = Harness::new(&app.desktop);
