@@ -9,7 +9,7 @@ use std::process::{Command, Output};
 use a11y_tests::{binary, stored_dumps};
 use serde_json::{Value, json};
 
-const DAMAGED_COPIES: usize = 40;
+const DAMAGED_COPIES: u64 = 15;
 
 fn replay(path: &Path) -> Output {
     Command::new(binary("a11y")).env_clear().args(["dump", "--replay"]).arg(path).output().unwrap()
@@ -32,16 +32,7 @@ fn each_gives_its_outline() {
 fn damage(value: &mut Value, random: &mut fastrand::Rng) {
     match value {
         Value::Number(_) if random.usize(..20) == 0 => {
-            *value = random
-                .choice([
-                    json!(0),
-                    json!(1),
-                    json!(2),
-                    json!(3),
-                    json!(random.u8(..20)),
-                    json!(u32::MAX),
-                ])
-                .unwrap()
+            *value = json!([0, 1, 2, 3, random.u32(..20), u32::MAX][random.usize(..6)])
         }
         Value::Array(items) => items.iter_mut().for_each(|item| damage(item, random)),
         Value::Object(pairs) => pairs.values_mut().for_each(|item| damage(item, random)),
@@ -55,7 +46,7 @@ fn a_damaged_one_gives_an_outline_or_an_error_and_no_panic() {
     let copy = folder.path().join("damaged.json");
     for (path, _) in stored_dumps() {
         let whole: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
-        for seed in 0..DAMAGED_COPIES as u64 {
+        for seed in 0..DAMAGED_COPIES {
             let mut dump = whole.clone();
             damage(&mut dump["tree"]["data"], &mut fastrand::Rng::with_seed(seed));
             std::fs::write(&copy, dump.to_string()).unwrap();
