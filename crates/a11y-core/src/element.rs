@@ -134,6 +134,8 @@ bitflags::bitflags! {
         const MAY_BE_MIXED = 1 << 56;
         /// A document or a table whose text in the tree lacks its tracked deletions.
         const OMITS_DELETIONS = 1 << 57;
+        /// A control that takes keys and does not say what it is, so it may be a password field.
+        const MAY_BE_PASSWORD = 1 << 58;
         /// A command that quits an app, or locks, suspends or ends the session, whatever its name.
         const QUITS = 1 << 62;
     }

@@ -109,6 +109,22 @@ fn qt_group_titles_and_rich_tooltips_do_not_spoil_names() {
 }
 
 #[test]
+fn qt_widgets_that_were_made_in_a_disabled_parent_are_not_read_and_may_be_passwords() {
+    let desk = TestDesktop::start();
+    let app = desk.python("qt_untyped.py", &["5"]);
+    let mut mcp = desk.mcp_on(&app, "button 'Fill'");
+    mcp.tree().lacks("not read");
+    mcp.click("button 'Fill'").starts("changed");
+    // The label, the field and the check box.
+    mcp.find("group:not(:has(*))").starts("3 matches");
+    mcp.tree().has("not read");
+    let typing = |text, confirm| json!({"target": "[focused]", "text": text, "confirm": confirm});
+    mcp.call("type", typing("refused", false)).has("may be a password");
+    mcp.call("type", typing("hunter2", true)).lacks("hunter2");
+    app.logs("password hunter2");
+}
+
+#[test]
 fn qt_headers_that_were_read_before_show_the_titles_of_now() {
     let desk = TestDesktop::start();
     for version in ["5", "6"] {

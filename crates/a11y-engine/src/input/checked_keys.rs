@@ -62,12 +62,12 @@ fn key_holder(window: Node) -> Option<Node> {
     window.snapshot().nodes().rfind(is_current_entry).or_else(|| window.focused())
 }
 
-/// Its handle, if it is a password field or a terminal at a password prompt.
+/// Its handle, if it is or may be a password field, or is a terminal at a password prompt.
 fn password_field(holder: Node) -> Option<Handle> {
     let is_at_prompt =
         || holder.value.as_deref().is_some_and(|text| text.trim_end().ends_with(':'));
-    (holder.is(States::PASSWORD) || (asks_for_password(&holder) && is_at_prompt()))
-        .then(|| holder.handle.clone())
+    let is_field = holder.is(States::PASSWORD) || holder.has(Traits::MAY_BE_PASSWORD);
+    (is_field || (asks_for_password(&holder) && is_at_prompt())).then(|| holder.handle.clone())
 }
 
 fn with_sent_count(error: Error, sent: usize, unit: &str) -> Error {

@@ -1,7 +1,7 @@
 //! The one policy check. It decides, and neither asks nor sends anything.
 
 use a11y_core::text::{one_line, truncate};
-use a11y_core::{Role, States};
+use a11y_core::{Role, States, Traits};
 
 use crate::policy::destructive::{is_destructive, is_editing_text, may_be_text_command, quits};
 use crate::policy::intent::{Decision, Intent, MenuKind, PolicyScope};
@@ -88,6 +88,14 @@ pub(crate) fn check_intent(
             if field.is(States::PASSWORD) && settings.confirm_passwords && secret.is_none() =>
         {
             Decision::Confirm(Concern::Password { field: label_of(reader, field), app: app(field) })
+        }
+        Intent::WriteInto(field)
+            if field.has(Traits::MAY_BE_PASSWORD)
+                && settings.confirm_passwords
+                && secret.is_none() =>
+        {
+            let (field, app) = (label_of(reader, field), app(field));
+            Decision::Confirm(Concern::PossiblePassword { field, app })
         }
         Intent::WriteInto(_) => Decision::Allow,
         Intent::WriteHiddenCells { sheet, first, count } => {

@@ -81,6 +81,10 @@ pub(crate) fn keystroke_intents<'s>(
     for chord in chords.iter().filter(|chord| may_act(chord)) {
         let deletes = chord.key == Key::Delete || trash_shortcut.as_ref() == Some(chord);
         let writes = edits_text(chord) || is_paste(chord) || chord.key == Key::Char('x');
+        // Such a control may as well be a button, so the rules below apply too.
+        if writes && holder.has(Traits::MAY_BE_PASSWORD) {
+            intents.push(Intent::WriteInto(holder));
+        }
         match chord.key.on_main_block() {
             _ if is_purge(chord) && !is_text_editor(&holder) => intents.push(Intent::Purge(holder)),
             _ if deletes && may_delete_item(holder) => {

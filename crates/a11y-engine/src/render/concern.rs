@@ -26,6 +26,10 @@ impl fmt::Display for Concern {
             Self::Password { field, app } => {
                 write!(f, "writing into {field} in {app} needs confirmation: it is a password")
             }
+            Self::PossiblePassword { field, app } => write!(
+                f,
+                "writing into {field} in {app} needs confirmation: the app does not say what it is, so it may be a password"
+            ),
             Self::HiddenCells { first, count, app } => write!(
                 f,
                 "writing into {} from {first} on in {app} needs confirmation: the row or column is hidden or filtered out",

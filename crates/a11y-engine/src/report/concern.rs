@@ -14,6 +14,10 @@ pub(crate) enum Concern {
         field: Label,
         app: AppLabel,
     },
+    PossiblePassword {
+        field: Label,
+        app: AppLabel,
+    },
     HiddenCells {
         first: String,
         count: usize,

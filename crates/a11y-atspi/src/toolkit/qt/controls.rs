@@ -16,6 +16,7 @@ use crate::toolkit::qt::group_box::{self, may_be_group};
 use crate::toolkit::qt::item_states;
 use crate::toolkit::qt::menu;
 use crate::toolkit::qt::quick;
+use crate::toolkit::qt::untyped;
 
 pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     // A widget that paints its own contents appears as a bare widget that takes the focus.
@@ -50,6 +51,7 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     file_dialog::mark(walk)?;
     group_box::name_nested(walk);
     refine_names_and_order(walk, &is_quick)?;
+    untyped::mark(walk, &is_quick)?;
     group_box::split_checkable(walk, &is_quick);
     Ok(())
 }

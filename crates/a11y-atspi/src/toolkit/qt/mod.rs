@@ -13,3 +13,4 @@ pub(super) mod quirks;
 mod table;
 mod unlisted;
 mod unshown;
+mod untyped;
