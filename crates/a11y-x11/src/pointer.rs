@@ -142,6 +142,11 @@ pub(crate) fn point(
         wait_until_reachable(server, *to, deadline)?;
     }
     deadline.check()?;
+    // Once a pop-up has closed under the resting pointer, GTK 4 loses a press that follows a single
+    // jump. So the pointer arrives in two moves, far enough apart in time not to be merged.
+    move_to(server, Point::new(target.at.x - 1, target.at.y))?;
+    server.sync()?;
+    deadline.sleep(FRAME_INTERVAL * 2);
     move_to(server, target.at)?;
     // The server keeps the pointer on the screen, so it may have stopped short.
     if position(server)? != target.at || !is_reachable(server, target)? {

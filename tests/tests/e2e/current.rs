@@ -87,6 +87,22 @@ fn files_makes_a_folder_renames_and_moves_and_asks_before_the_trash() {
 
 #[test]
 #[ignore = "needs Debian 13 or later"]
+fn files_takes_the_first_click_after_a_menu_has_closed_under_the_pointer() {
+    let desk = TestDesktop::start();
+    let mut mcp = desk.mcp();
+    open_on_files(&desk, &mut mcp, "nautilus");
+    // The menu opens over the middle of the screen, where the pointer rests.
+    mcp.call("click", json!({"target": "option[name^='a.txt']", "button": "right"}));
+    mcp.click("menuitem 'Compress…'").starts("changed: ");
+    wait_for(&mut mcp, "combobox 'Compression Method'");
+    mcp.call("wait", json!({"until": "idle"})).lacks("error");
+    mcp.set("combobox 'Compression Method'", "Encrypted ZIP (.zip)").starts("verified: ");
+    mcp.call("wait", json!({"target": "textbox 'Confirm Password'", "until": "enabled"}))
+        .starts("enabled");
+}
+
+#[test]
+#[ignore = "needs Debian 13 or later"]
 fn dolphin_makes_a_folder_renames_and_moves() {
     let desk = TestDesktop::start();
     let mut mcp = desk.mcp();
