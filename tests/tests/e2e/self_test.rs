@@ -29,6 +29,12 @@ fn self_test(desk: &TestDesktop, other_folders: &str) -> Command {
 
 /// Runs it on an editor with this fault, and returns the rows that are not `ok`.
 fn rows_with_fault(desk: &TestDesktop, fault: &str) -> Vec<String> {
+    let mut rows = all_rows_with_fault(desk, fault);
+    rows.retain(|row| row.split(' ').nth(1) != Some("ok"));
+    rows
+}
+
+fn all_rows_with_fault(desk: &TestDesktop, fault: &str) -> Vec<String> {
     let editor = TestDesktop::fixture("faulty_editor.py");
     install(
         desk,
@@ -39,7 +45,7 @@ fn rows_with_fault(desk: &TestDesktop, fault: &str) -> Vec<String> {
         self_test(desk, "").args(["faulty_editor", "--json"]).output().unwrap();
     let report: Value = serde_json::from_slice(&stdout).unwrap();
     assert_eq!((status.code(), &report["ok"]), (Some(1), &json!(false)));
-    let rows = report["trials"].as_array().unwrap().iter().filter(|row| row["result"] != "ok");
+    let rows = report["trials"].as_array().unwrap().iter();
     let text = |row: &Value, key: &str| row[key].as_str().unwrap().to_owned();
     rows.map(|row| ["capability", "result", "seen"].map(|key| text(row, key)).join(" ")).collect()
 }
@@ -82,6 +88,22 @@ fn a_picture_that_changes_but_lacks_the_selection_fails_and_no_browser_is_none()
 }
 
 #[test]
+fn rows_tell_of_a_second_save_and_a_browser_that_ended_and_a_side_bar_is_no_file() {
+    let desk = TestDesktop::start();
+    install(&desk, "chromium", "echo '[1:ERROR:main.cc:2] No sandbox' >&2; exit 1 #");
+    let rows = all_rows_with_fault(&desk, "tabs");
+    let mut saved_twice = rows.clone();
+    saved_twice.retain(|row| row.contains("Save had to be pressed twice"));
+    assert_start_with(&saved_twice, &["keyboard ok"]);
+    let last = [
+        r#"browser FAIL not_found: chromium ended before it showed the page (exit status: 1), saying "No sandbox""#,
+        "close ok no title or tab names a scratch file",
+    ];
+    assert_eq!(rows[rows.len() - 2..], last);
+    assert_eq!(desk.window_count(), 0);
+}
+
+#[test]
 fn an_editor_that_brings_back_the_persons_file_is_left_open() {
     let desk = TestDesktop::start();
     let own = desk.write("own.txt", "A note of mine");
@@ -109,7 +131,7 @@ fn it_passes_and_leaves_the_editor_and_the_clipboard_as_they_were() {
     assert_eq!(crate::gestures::clipboard(&desk, "UTF8_STRING"), b"kept");
     mcp.tree().has("\"Unsaved. The quick brown fox is mine\"").lacks("-a11y-");
     assert_eq!(desk.window_count(), 1);
-    assert!(!desk.0.home().join(".config/chromium/Default").exists());
+    assert!(!desk.0.home().join(".config/chromium").exists());
 }
 
 #[test]

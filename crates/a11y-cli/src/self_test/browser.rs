@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Child;
 use std::time::Duration;
 
+use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, Result};
 use serde_json::json;
 use tempfile::TempDir;
@@ -50,7 +51,7 @@ struct Browser<'a> {
     tools: Tools<'a>,
     window: &'a str,
     process: Child,
-    _profile: TempDir,
+    profile: TempDir,
 }
 
 impl Drop for Browser<'_> {
@@ -78,14 +79,16 @@ fn show<'a>(tools: &Tools<'a>, program: &Path, page: &'a Page, url: &str) -> Res
     let profile = tempfile::Builder::new().prefix("a11y-").tempdir().map_err(scratch_error)?;
     let process = stock_browsers::start(program, profile.path(), url)
         .map_err(|error| failure(format!("did not start: {error}")))?;
-    let mut browser =
-        Browser { tools: tools.clone(), window: &page.title, process, _profile: profile };
+    let mut browser = Browser { tools: tools.clone(), window: &page.title, process, profile };
     let until = tools.deadline(START_TIMEOUT);
     while tools.call_on(&page.title, "wait", json!({"timeout_ms": 0})).is_err() {
         // A launcher may end with success, and leave the browser running.
         match browser.process.try_wait() {
             Ok(Some(status)) if !status.success() => {
-                return Err(failure(format!("ended: {status}")));
+                let said = stock_browsers::last_error(browser.profile.path())
+                    .map(|error| format!(", saying {}", quote_short(&error)))
+                    .unwrap_or_default();
+                return Err(failure(format!("ended before it showed the page ({status}){said}")));
             }
             _ if until.is_expired() => {
                 return Err(failure("showed no window with the page".into()));
@@ -134,8 +137,9 @@ pub(super) fn check(editor: &Editor) -> Result<Finding> {
             Ok(_browser) => {
                 operate(&editor.tools, &page, &site)?;
                 let seen = "a table read as it was served, and the page reported the value that was set and the row that was clicked";
-                let notes =
-                    String::from_iter(problems.iter().map(|problem| format!("; {problem}")));
+                let notes = String::from_iter(
+                    problems.iter().map(|problem| format!("; tried first: {problem}")),
+                );
                 return Ok(Finding::Proved(format!("in {}, {seen}{notes}", name_of(program))));
             }
             Err(error) => problems.push(error.message().to_owned()),

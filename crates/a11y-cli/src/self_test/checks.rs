@@ -11,7 +11,24 @@ pub(super) struct Check {
     pub(super) name: &'static str,
     /// Earlier checks that must have passed.
     pub(super) needs: &'static [&'static str],
-    pub(super) run: fn(&Editor) -> Result<Finding>,
+    run: fn(&Editor) -> Result<Finding>,
+}
+
+impl Check {
+    pub(super) fn run_on(&self, editor: &Editor) -> Result<Finding> {
+        for document in &editor.documents {
+            document.was_saved_again.set(false);
+        }
+        let finding = (self.run)(editor)?;
+        let was_saved_again =
+            editor.documents.iter().any(|document| document.was_saved_again.get());
+        Ok(match finding {
+            Finding::Proved(seen) if was_saved_again => Finding::Proved(format!(
+                "{seen}; Save had to be pressed twice, so a key press was lost or the editor ignored it"
+            )),
+            finding => finding,
+        })
+    }
 }
 
 pub(super) const CHECKS: &[Check] = &[

@@ -1,6 +1,7 @@
 //! One scratch file. The editor may also have the user's own files open, so each call identifies its
 //! window by the file's name, and fails if the title no longer contains that name.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -22,6 +23,8 @@ pub(super) struct Document<'a> {
     pub(super) path: PathBuf,
     /// The file's first text. Every later one starts with it, and no text of the user's does.
     pub(super) heading: String,
+    /// Save had to be pressed a second time. The first press may have been lost, so the row says it.
+    pub(super) was_saved_again: Cell<bool>,
 }
 
 /// Removes what editors add to a text or change in it.
@@ -34,7 +37,7 @@ impl<'a> Document<'a> {
         let path = folder.join(format!("{name}.txt"));
         let heading = format!("Quick brown fox {}", new_code());
         std::fs::write(&path, format!("{BYTE_ORDER_MARK}{heading}")).map_err(scratch_error)?;
-        Ok(Self { tools: tools.clone(), name, path, heading })
+        Ok(Self { tools: tools.clone(), name, path, heading, was_saved_again: Cell::new(false) })
     }
 
     /// The selector of the field that holds its text.
@@ -74,6 +77,7 @@ impl<'a> Document<'a> {
         self.tools.eventually(|| {
             let bytes = read();
             if bytes == before && second_try.take_if(|wait| wait.is_expired()).is_some() {
+                self.was_saved_again.set(true);
                 self.press("Cmd+S")?;
             }
             let text = normalized(&String::from_utf8_lossy(&bytes));

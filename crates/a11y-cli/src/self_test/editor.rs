@@ -69,11 +69,23 @@ impl<'a> Editor<'a> {
         self.find(tools, &format!("tab[name*='{name}']"))
     }
 
+    /// The tabs of side bars and other panels. They are known by being in another list than the
+    /// scratch files' tabs, so those must still be open.
+    fn panel_tabs(&self, tools: &Tools) -> Vec<String> {
+        let has_ours = format!(":has(tab[name*='{}'])", self.suffix);
+        self.find(tools, &format!("window{has_ours} tablist:not({has_ours}) tab"))
+    }
+
     /// Some editors bring back the user's last tabs when they start, including unsaved ones.
-    fn shows_other_work(&self, tools: &Tools) -> bool {
-        let other_tabs = self.find(tools, &format!("tab:not([name*='{}'])", self.suffix));
+    fn sign_of_other_work(&self, tools: &Tools, panel_tabs: &[String]) -> Option<&'static str> {
         let other_text = r"textbox[multiline][value=/\S/]:not([value*='Quick brown fox'])";
-        other_tabs.len() > 1 || !self.find(tools, other_text).is_empty()
+        if !self.find(tools, other_text).is_empty() {
+            return Some("it shows other text, which may be yours");
+        }
+        let mut other_tabs = self.find(tools, &format!("tab:not([name*='{}'])", self.suffix));
+        other_tabs.retain(|tab| !panel_tabs.contains(tab));
+        // A single tab is in front, and was just seen to be empty.
+        (other_tabs.len() > 1).then_some("it has other tabs, which may be files of yours")
     }
 
     fn close_document(&self, tools: &Tools, name: &str) -> Result<()> {
@@ -91,21 +103,19 @@ impl<'a> Editor<'a> {
     /// Closes the scratch files, and the editor if we started it and it shows nothing else.
     pub(super) fn close(&self) -> Result<Finding> {
         let tools = &self.tools.unstoppable();
+        let panel_tabs = self.panel_tabs(tools);
         for document in self.documents.iter().rev() {
             self.close_document(tools, &document.name)?;
         }
         let is_ours = !self.was_running && !tools.is_gone(&self.app, Duration::ZERO);
-        let is_left = is_ours && self.shows_other_work(tools);
-        if is_ours && !is_left {
+        let other_work = is_ours.then(|| self.sign_of_other_work(tools, &panel_tabs)).flatten();
+        if is_ours && other_work.is_none() {
             tools.call_on(&self.app, "window", json!({"action": "close"}))?;
         }
         let is_closed =
             tools.is_gone(&self.suffix, TIMEOUT) && self.tabs_of(tools, &self.suffix).is_empty();
         require(is_closed, "a scratch file is still open: close it without saving")?;
-        proved(if is_left {
-            "no title or tab names a scratch file; the editor stays open, as it has brought back files of yours"
-        } else {
-            "no title or tab names a scratch file"
-        })
+        let note = other_work.map(|sign| format!("; the editor stays open, as {sign}"));
+        proved(&format!("no title or tab names a scratch file{}", note.unwrap_or_default()))
     }
 }

@@ -98,7 +98,7 @@ pub(crate) fn run(
             match check.needs.iter().find(|need| !table.passed(need)) {
                 _ if stop.is_cancelled() => table.skip(check.name, "cancelled".into()),
                 Some(need) => table.skip(check.name, format!("it needs {need}")),
-                None => table.run_check(check.name, || (check.run)(&editor)),
+                None => table.run_check(check.name, || check.run_on(&editor)),
             }
         }
         table.run_check("close", || editor.close());

@@ -1,6 +1,7 @@
 //! Finds the installed browsers that can run on an empty profile, apart from the user's own tabs and
 //! history. Safari cannot.
 
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -44,6 +45,9 @@ user_pref("datareporting.policy.dataSubmissionEnabled", false);
 user_pref("termsofuse.bypassNotification", true);
 "#;
 
+/// The file in the profile that takes the browser's standard error.
+const ERRORS_FILE: &str = "stderr.txt";
+
 fn folders() -> Vec<PathBuf> {
     if cfg!(windows) {
         let names = ["ProgramFiles(x86)", "ProgramFiles", "LOCALAPPDATA"];
@@ -68,11 +72,24 @@ pub(super) fn start(program: &Path, profile: &Path, url: &str) -> io::Result<Chi
     if program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("firefox")) {
         std::fs::write(profile.join("user.js"), FIREFOX_SETTINGS)?;
         command.args(["--no-remote", "--profile"]).arg(profile);
+        // Both kinds of browser keep crash reports in the user's own folders, whatever the profile.
+        command.env("MOZ_CRASHREPORTER_DISABLE", "1");
     } else {
         command.arg(format!("--user-data-dir={}", profile.display())).args(CHROMIUM_FLAGS);
+        command.env("BREAKPAD_DUMP_LOCATION", profile.join("Crash Reports"));
         // On the other systems a11y must wake the tree itself, and the check covers that.
         command.args(cfg!(target_os = "linux").then_some("--force-renderer-accessibility"));
     }
     command.envs([("ACCESSIBILITY_ENABLED", "1"), ("GNOME_ACCESSIBILITY", "1")]);
-    command.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
+    let errors = File::create(profile.join(ERRORS_FILE))?;
+    command.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(errors).spawn()
+}
+
+/// The last error that a browser printed, without the `[pid:time:source]` that Chromium puts first.
+pub(super) fn last_error(profile: &Path) -> Option<String> {
+    let errors = std::fs::read(profile.join(ERRORS_FILE)).ok()?;
+    let errors = String::from_utf8_lossy(&errors);
+    let line = errors.lines().map(str::trim).rfind(|line| !line.is_empty())?;
+    let message = line.strip_prefix('[').and_then(|rest| rest.split_once("] "));
+    Some(message.map_or(line, |(_, message)| message).to_owned())
 }
