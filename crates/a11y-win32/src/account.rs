@@ -1,11 +1,11 @@
-//! The account that a process runs under.
+//! The account that a process runs under, and the console or shell that it runs in.
 
 use std::io;
 
 use windows::Win32::System::Console::GetConsoleWindow;
 use windows::Win32::System::RemoteDesktop::ProcessIdToSessionId;
 
-use crate::process::Process;
+use crate::process::{Process, parents};
 
 /// A process's user, session and integrity level. Processes with the same account gain no
 /// privileges by acting through each other.
@@ -28,8 +28,19 @@ impl Account {
 }
 
 /// An id shared by all processes attached to this console, or `None` if this process has no
-/// console.
+/// console window.
 pub fn console_id() -> Option<usize> {
     // SAFETY: the call takes no arguments.
     Some(unsafe { GetConsoleWindow() }.0 as usize).filter(|&window| window != 0)
+}
+
+/// The pid and start time of the process that started this one, or `None` if it has ended or cannot
+/// be opened. The time tells it from a later process with the same pid.
+pub fn parent_id() -> Option<(u32, u64)> {
+    let start_of = |pid| Process::open(pid).ok()?.start_time();
+    let own = std::process::id();
+    let parent = *parents().get(&own)?;
+    let started = start_of(parent)?;
+    // A process that is younger than this one has only taken over the parent's pid.
+    (started <= start_of(own)?).then_some((parent, started))
 }

@@ -32,7 +32,7 @@ use std::time::Duration;
 use a11y_core::backend::{Accessibility, Backends, NativeId, NativeWindow, Watch};
 use a11y_core::{Deadline, Result};
 
-pub use account::{Account, console_id};
+pub use account::{Account, console_id, parent_id};
 pub use environment::complete_environment;
 pub use input::control_poster;
 pub use launch::spawn_detached;

@@ -45,6 +45,17 @@ fn cmd_splits_the_documented_commands_as_sh_does() {
     );
 }
 
+#[test]
+fn with_no_console_window_the_commands_of_one_shell_are_one_caller() {
+    let mut harness = Harness::open();
+    let one = batch(&harness, &["%a11y% key End -w Fixture", "%a11y% key Home"]);
+    let other = batch(&harness, &["%a11y% key Insert", "%a11y% daemon stop"]);
+    let mut keys = harness.log();
+    keys.retain(|line| line.starts_with("up "));
+    assert_eq!(keys, ["up 0x23", "up 0x24"], "{one}{other}");
+    assert!(other.contains("window is needed") && other.contains("A11Y_CALLER"), "{other}");
+}
+
 /// modelcontextprotocol/typescript-sdk passes on only a few variables, in `src/client/stdio.ts`.
 #[test]
 fn an_opened_app_has_the_variables_that_the_client_left_out() {

@@ -42,10 +42,12 @@ pub(crate) fn is_same_user(peer: &Stream) -> io::Result<bool> {
     Ok(account == Some(current_account()?))
 }
 
-/// Returns an id that all commands of one console share.
+/// Returns an id that all commands of one console share. With no console window, it is the shell
+/// that started them.
 pub(crate) fn terminal_id() -> String {
-    a11y_win32::console_id()
-        .map_or_else(|| format!("process {}", std::process::id()), |window| window.to_string())
+    let console = a11y_win32::console_id().map(|window| window.to_string());
+    let shell = || a11y_win32::parent_id().map(|(pid, started)| format!("shell {pid} {started}"));
+    console.or_else(shell).unwrap_or_else(|| format!("process {}", std::process::id()))
 }
 
 pub(crate) fn spawn_daemon(program: &Path, arguments: &[String]) -> io::Result<()> {

@@ -9,6 +9,7 @@ use crate::command::target::TargetSpec;
 use crate::command::title_echo::before_own_command;
 use crate::command::window_spec::{WindowDescription, WindowSpec};
 use crate::report::label::AppLabel;
+use crate::runtime::profile::CallerKind;
 use crate::screen::denied::own_names;
 use crate::snapshot::errors::window_denied;
 use crate::snapshot::labels::window_label;
@@ -94,8 +95,15 @@ fn scope_of_ref(reader: &Reader, reference: Ref) -> Result<Scope> {
 fn last_used_app(reader: &Reader, desktop: &DesktopState) -> Result<Scope> {
     let last = reader.memory.last_used.lock().as_ref().map(|last| Scope::whole_app(&last.app));
     last.ok_or_else(|| {
-        Error::invalid("window is needed, as no app has been used yet")
-            .with_details(running_apps(desktop))
+        let error = Error::invalid("window is needed, as no app has been used yet")
+            .with_details(running_apps(desktop));
+        if reader.call.profile.kind != CallerKind::Shell {
+            return error;
+        }
+        error.with_hint(
+            "name one with -w; if an earlier command did, it counted as another caller, so set \
+             A11Y_CALLER to the same name for all of them",
+        )
     })
 }
 
