@@ -74,6 +74,8 @@ pub(super) fn start(program: &Path, profile: &Path, url: &str) -> io::Result<Chi
         command.args(["--no-remote", "--profile"]).arg(profile);
         // Both kinds of browser keep crash reports in the user's own folders, whatever the profile.
         command.env("MOZ_CRASHREPORTER_DISABLE", "1");
+        // On Linux, Firefox makes the folder for them all the same.
+        command.env("XDG_CONFIG_HOME", profile.join("config"));
     } else {
         command.arg(format!("--user-data-dir={}", profile.display())).args(CHROMIUM_FLAGS);
         command.env("BREAKPAD_DUMP_LOCATION", profile.join("Crash Reports"));
