@@ -51,11 +51,13 @@ pub(crate) fn record(
         .map_err(|error| Error::new(Code::Internal, format!("cannot encode the dump: {error}")))
 }
 
+type ByGridPosition = HashMap<Option<(usize, usize)>, usize>;
+
 #[derive(Default)]
 struct Notes {
     tree: RawTree,
     /// Each runtime id has one element, unless two cells happen to share it.
-    by_key: HashMap<Arc<str>, HashMap<Option<(usize, usize)>, usize>>,
+    by_key: HashMap<Arc<str>, ByGridPosition>,
     /// Each node is kept alive here, so that no other takes its address.
     by_address: HashMap<*const NodeData, (usize, Node)>,
 }
