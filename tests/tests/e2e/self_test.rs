@@ -13,6 +13,19 @@ fn install(desk: &TestDesktop, name: &str, line: &str) {
     fs::set_permissions(script, PermissionsExt::from_mode(0o755)).unwrap();
 }
 
+/// Mousepad takes its own save for another program's, and warns of it, if the news of that takes over
+/// half a second. A busy machine can be that slow, so this Mousepad does not watch its files.
+fn install_mousepad(desk: &TestDesktop, arguments: &str) -> String {
+    let settings = "[org/xfce/mousepad/preferences/file]\nmonitor-changes=false\n";
+    desk.write(".config/glib-2.0/settings/keyfile", settings);
+    install(
+        desk,
+        "mousepad",
+        &format!("GSETTINGS_BACKEND=keyfile exec /usr/bin/mousepad {arguments}"),
+    );
+    format!("{}/bin/mousepad", desk.0.home().display())
+}
+
 /// Makes Chromium the first browser that is found, with no network but loopback.
 fn install_browser(desk: &TestDesktop, flags: &str) {
     let mut words = desk.chromium();
@@ -107,7 +120,7 @@ fn rows_tell_of_a_second_save_and_a_browser_that_ended_and_a_side_bar_is_no_file
 fn an_editor_that_brings_back_the_persons_file_is_left_open() {
     let desk = TestDesktop::start();
     let own = desk.write("own.txt", "A note of mine");
-    install(&desk, "mousepad", &format!("exec /usr/bin/mousepad '{own}'"));
+    install_mousepad(&desk, &format!("'{own}'"));
     let output = self_test(&desk, "").output().unwrap();
     let table = String::from_utf8(output.stdout).unwrap();
     assert!(output.status.success() && table.contains("the editor stays open"), "{table}");
@@ -119,7 +132,7 @@ fn an_editor_that_brings_back_the_persons_file_is_left_open() {
 fn it_passes_and_leaves_the_editor_and_the_clipboard_as_they_were() {
     let desk = TestDesktop::start();
     let (mut mcp, own) = (desk.mcp(), desk.write("own.txt", "The quick brown fox is mine"));
-    mcp.open("mousepad", &[&own]).starts("changed: ");
+    mcp.open(&install_mousepad(&desk, ""), &[&own]).starts("changed: ");
     mcp.call("type", json!({"text": "Unsaved. "})).starts("verified: ");
     mcp.call("clipboard", json!({"text": "kept"})).starts("verified: ");
     install_browser(&desk, "");
