@@ -13,6 +13,7 @@ use a11y_core::{
 use crate::act::{ActionSender, RESPONSE_TIMEOUT, WHEEL_NOTCH_POINTS};
 use crate::app_tree::AppTree;
 use crate::apps::{RunningApp, exited_error};
+use crate::bundles::version_of_process;
 use crate::cache::CachedElement;
 use crate::details::details;
 use crate::dump::recorder::record;
@@ -236,7 +237,7 @@ impl Accessibility for Mac {
         let data = serde_json::to_value(recording).map_err(|error| {
             Error::new(Code::Internal, format!("cannot encode the dump: {error}"))
         })?;
-        Ok(RawTree { api: Api::Ax, app_version: String::new(), data })
+        Ok(RawTree { api: Api::Ax, app_version: version_of_process(&*self.host, app.pid), data })
     }
 
     fn diagnose(&self, _: &Deadline) -> Vec<Check> {

@@ -53,6 +53,13 @@ pub(crate) fn aliases_of_process(host: &dyn Host, pid: u32, process: &Process) -
     file_name.into_iter().chain([process.bundle.clone()]).filter(|name| !name.is_empty()).collect()
 }
 
+/// The version of the innermost app that a process runs from, or nothing.
+pub(crate) fn version_of_process(host: &dyn Host, pid: u32) -> String {
+    let program = host.executable(pid).unwrap_or_default();
+    let bundle = enclosing_apps(&program).find_map(|app| host.bundle_at(app));
+    bundle.unwrap_or_default().version
+}
+
 /// The file name, the bundle id and the translated name of an app.
 pub(crate) fn names_of_app(host: &dyn Host, app: &Path) -> Vec<String> {
     let bundle = host.bundle_at(app).unwrap_or_default();

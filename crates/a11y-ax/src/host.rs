@@ -155,6 +155,8 @@ pub struct Bundle {
     pub id: String,
     /// Its name in the user's language.
     pub display_name: String,
+    /// The version that its About window shows. It may be empty.
+    pub version: String,
 }
 
 /// How an app is named to the system, in order to open it.

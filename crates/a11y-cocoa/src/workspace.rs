@@ -103,8 +103,13 @@ pub(crate) fn app_with_bundle_id(bundle: &str) -> Option<PathBuf> {
 
 pub(crate) fn bundle_at(app: &Path) -> Option<Bundle> {
     let path = NSString::from_str(app.to_str()?);
+    let bundle = NSBundle::bundleWithPath(&path)?;
+    let version =
+        bundle.objectForInfoDictionaryKey(&NSString::from_str("CFBundleShortVersionString"));
+    let version = version.and_then(|version| version.downcast::<NSString>().ok());
     Some(Bundle {
-        id: NSBundle::bundleWithPath(&path)?.bundleIdentifier()?.to_string(),
+        id: bundle.bundleIdentifier()?.to_string(),
+        version: version.map(|version| version.to_string()).unwrap_or_default(),
         display_name: NSFileManager::defaultManager().displayNameAtPath(&path).to_string(),
     })
 }

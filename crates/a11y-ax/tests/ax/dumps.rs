@@ -136,3 +136,11 @@ fn a_damaged_dump_is_an_error_and_a_missing_part_is_not_read() {
         has(&with(&children, value).unwrap(), &["not read: the dump"]);
     }
 }
+
+#[test]
+fn a_dump_has_the_version_of_the_apps_bundle() {
+    let (harness, _app) = (Harness::new(), contact_form());
+    world().system.executables.insert(200, "/Applications/Notes.app/Contents/MacOS/Notes".into());
+    let dump: Dump = serde_json::from_str(&dump(&harness, "pid:200", DumpText::Kept)).unwrap();
+    assert_eq!(dump.tree.app_version, "4.11");
+}

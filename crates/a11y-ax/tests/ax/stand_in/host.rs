@@ -36,7 +36,11 @@ pub(crate) struct System {
 
 impl Default for System {
     fn default() -> Self {
-        let notes = Bundle { id: "com.example.notes".into(), display_name: "Notizen".into() };
+        let notes = Bundle {
+            id: "com.example.notes".into(),
+            display_name: "Notizen".into(),
+            version: "4.11".into(),
+        };
         Self {
             version: [15, 1, 0],
             responsible_pid: None,
