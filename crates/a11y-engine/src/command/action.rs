@@ -272,6 +272,10 @@ pub struct OpenCommand {
     /// A program, an installed app's name, a file or a URL.
     pub what: String,
     pub arguments: Vec<String>,
+    /// Environment variables that the app gets besides those that it inherits.
+    pub variables: Vec<(String, String)>,
+    /// The app's working folder. As after `cd`, a relative `what` is relative to it too.
+    pub folder: Option<std::path::PathBuf>,
     pub budget: Option<usize>,
     pub timeout: Option<Duration>,
 }

@@ -154,6 +154,7 @@ impl Spec for Open {
             arguments: self.args,
             budget: self.budget,
             timeout,
+            ..OpenCommand::default()
         })
         .into())
     }
