@@ -1,141 +1,19 @@
 //! The workspace's only error type. It has a code for programs, and details and a recovery hint for
 //! people.
 
+mod code;
+
 use std::any::Any;
 use std::fmt;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize, Serializer, ser::SerializeStruct};
+use serde::{Serialize, Serializer, ser::SerializeStruct};
+
+pub use code::Code;
 
 /// The result of anything that touches a desktop.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// The kind of a failure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Code {
-    /// Nothing matches.
-    NotFound,
-    /// Several things match where one is needed.
-    Ambiguous,
-    /// A ref's element is gone, or now shows something else.
-    Stale,
-    /// The element is disabled. Nothing was sent.
-    Disabled,
-    /// The element cannot be edited. Nothing was sent.
-    ReadOnly,
-    /// A modal dialog is in the way. Nothing was sent.
-    Blocked,
-    /// Real input would have gone to something else.
-    Occluded,
-    /// The action was sent, but the value read back differs.
-    Mismatch,
-    /// The app does not answer. Nothing was sent.
-    NotResponding,
-    /// The action was sent and not answered. It may still take effect.
-    InDoubt,
-    /// A wait ran out, or the call was cancelled.
-    Timeout,
-    /// Coordinates were given without the screenshot that they are pixels of. Nothing was sent.
-    FrameRequired,
-    /// The screenshot is too old, or the window has moved or changed since. Nothing was sent.
-    FrameStale,
-    /// The settings or the person do not allow it, or a11y has been stopped.
-    Denied,
-    /// It needs to be confirmed.
-    ConfirmationRequired,
-    /// The person is using the keyboard or the pointer. Nothing was sent.
-    UserActive,
-    /// The screen is locked. Nothing was sent.
-    ScreenLocked,
-    /// Another caller is acting in the app, or has the keyboard, pointer or clipboard.
-    Leased,
-    /// The system has not given a11y a permission that this needs.
-    PermissionDenied,
-    /// The app runs with higher rights than a11y. Nothing was sent.
-    ElevationRequired,
-    /// There is no desktop to talk to.
-    NoDesktop,
-    /// This machine, app or element cannot do it.
-    Unsupported,
-    /// An argument is wrong. Nothing was sent.
-    InvalidArgument,
-    /// A step of a flow no longer matches the app.
-    Drift,
-    /// A bug in a11y.
-    Internal,
-}
-
-impl Code {
-    /// The code as replies spell it, such as `not_found`.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::NotFound => "not_found",
-            Self::Ambiguous => "ambiguous",
-            Self::Stale => "stale",
-            Self::Disabled => "disabled",
-            Self::ReadOnly => "read_only",
-            Self::Blocked => "blocked",
-            Self::Occluded => "occluded",
-            Self::Mismatch => "mismatch",
-            Self::NotResponding => "not_responding",
-            Self::InDoubt => "in_doubt",
-            Self::Timeout => "timeout",
-            Self::FrameRequired => "frame_required",
-            Self::FrameStale => "frame_stale",
-            Self::Denied => "denied",
-            Self::ConfirmationRequired => "confirmation_required",
-            Self::UserActive => "user_active",
-            Self::ScreenLocked => "screen_locked",
-            Self::Leased => "leased",
-            Self::PermissionDenied => "permission_denied",
-            Self::ElevationRequired => "elevation_required",
-            Self::NoDesktop => "no_desktop",
-            Self::Unsupported => "unsupported",
-            Self::InvalidArgument => "invalid_argument",
-            Self::Drift => "drift",
-            Self::Internal => "internal",
-        }
-    }
-
-    fn default_recovery(self) -> &'static str {
-        match self {
-            Self::NotFound => "call tree to see what is there",
-            Self::Ambiguous => "pick one of the matches",
-            Self::Stale => "read the window again, or use a selector",
-            Self::Disabled => "do what enables it, then try again",
-            Self::ReadOnly => "pick a control that can be edited",
-            Self::Blocked => "answer the dialog first",
-            Self::Occluded => "move or close what is in the way",
-            Self::Mismatch => "check the value that the app kept",
-            Self::NotResponding => "wait for the app, then try again",
-            Self::InDoubt => "do not repeat it: read the window to see whether it took effect",
-            Self::Timeout => "read the window, or wait longer",
-            Self::FrameRequired => "take a screenshot, and give its frame with x and y",
-            Self::FrameStale => "look again with screenshot or ocr",
-            Self::Denied => "leave it to the person, and do not look for another way",
-            Self::ConfirmationRequired => "if the person wants this, repeat it with confirm",
-            Self::UserActive => "try again when the keyboard and pointer are free",
-            Self::ScreenLocked => "try again when it is unlocked",
-            Self::Leased => "try again, or give a longer timeout_ms",
-            Self::ElevationRequired => {
-                "start the app as an ordinary user, or a11y as an administrator"
-            }
-            Self::NoDesktop | Self::PermissionDenied | Self::Unsupported => "call doctor",
-            Self::InvalidArgument => "correct the argument",
-            Self::Drift => "bring the app to where the flow starts, or edit the step",
-            Self::Internal => "report this as a bug in a11y",
-        }
-    }
-}
-
-impl fmt::Display for Code {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
-    }
-}
 
 /// Why a call was cut short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,16 +38,26 @@ impl Interruption {
 #[derive(Clone, thiserror::Error)]
 pub struct Error {
     code: Code,
-    message: String,
-    seen: Vec<String>,
-    recovery: Option<String>,
+    texts: Texts,
+    /// The texts in the libraries' names, if they differ from those in the tools' names.
+    program_texts: Option<Box<Texts>>,
+    /// Whether [`Self::for_programs`] has been called.
+    is_for_programs: bool,
     sent: bool,
-    /// How many keys were sent, and the offset in the message of the suffix that reports this.
+    /// How many keys were sent, and the length of the message's suffix that reports this.
     progress: Option<(u32, u32)>,
     /// If this is set, the message starts with the interruption's text.
     interruption: Option<Interruption>,
     /// Typed data for a handler further up, so that no handler has to read the message.
     cause: Option<Cause>,
+}
+
+/// What an error says to one kind of reader.
+#[derive(Clone)]
+struct Texts {
+    message: String,
+    seen: Vec<String>,
+    recovery: Option<String>,
 }
 
 /// A cause is never changed, so a panic cannot leave it half updated.
@@ -180,9 +68,9 @@ impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self {
             code,
-            message: message.into(),
-            seen: Vec::new(),
-            recovery: None,
+            texts: Texts { message: message.into(), seen: Vec::new(), recovery: None },
+            program_texts: None,
+            is_for_programs: false,
             sent: false,
             progress: None,
             interruption: None,
@@ -195,21 +83,38 @@ impl Error {
         Self::new(Code::InvalidArgument, message)
     }
 
+    fn all_texts(&mut self) -> impl Iterator<Item = &mut Texts> {
+        std::iter::once(&mut self.texts).chain(self.program_texts.as_deref_mut())
+    }
+
+    fn program_texts(&mut self) -> &mut Texts {
+        self.program_texts.get_or_insert_with(|| Box::new(self.texts.clone()))
+    }
+
     #[doc(hidden)]
     pub fn with_details(mut self, lines: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.seen.extend(lines.into_iter().map(Into::into));
+        let lines: Vec<String> = lines.into_iter().map(Into::into).collect();
+        self.all_texts().for_each(|texts| texts.seen.extend_from_slice(&lines));
         self
     }
 
     #[doc(hidden)]
     pub fn with_hint(mut self, recovery: impl Into<String>) -> Self {
-        self.recovery = Some(recovery.into());
+        let recovery = recovery.into();
+        self.all_texts().for_each(|texts| texts.recovery = Some(recovery.clone()));
         self
     }
 
     #[doc(hidden)]
-    pub fn with_message(mut self, message: impl Into<String>) -> Self {
-        self.message = message.into();
+    pub fn with_message(self, message: impl Into<String>) -> Self {
+        let message = message.into();
+        self.map_message(|_| message.clone())
+    }
+
+    /// Puts the message into a longer one.
+    #[doc(hidden)]
+    pub fn map_message(mut self, wrap: impl Fn(&str) -> String) -> Self {
+        self.all_texts().for_each(|texts| texts.message = wrap(&texts.message));
         (self.progress, self.interruption) = (None, None);
         self
     }
@@ -217,8 +122,43 @@ impl Error {
     /// Adds to the end of the message.
     #[doc(hidden)]
     pub fn with_suffix(mut self, suffix: &str) -> Self {
-        self.message.push_str(suffix);
+        self.all_texts().for_each(|texts| texts.message.push_str(suffix));
         self.progress = None;
+        self
+    }
+
+    /// Gives programs another hint than the one set so far.
+    #[doc(hidden)]
+    pub fn with_program_hint(mut self, recovery: impl Into<String>) -> Self {
+        self.program_texts().recovery = Some(recovery.into());
+        self
+    }
+
+    /// Gives programs another message than the one set so far.
+    #[doc(hidden)]
+    pub fn with_program_message(mut self, message: impl Into<String>) -> Self {
+        self.program_texts().message = message.into();
+        self
+    }
+
+    /// Gives programs other details than those added so far.
+    #[doc(hidden)]
+    pub fn with_program_details(
+        mut self,
+        lines: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.program_texts().seen = lines.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Switches to the wording for a program, which knows the libraries' names and not the tools'
+    /// arguments or the shell's flags.
+    #[doc(hidden)]
+    pub fn for_programs(mut self) -> Self {
+        if let Some(texts) = self.program_texts.take() {
+            self.texts = *texts;
+        }
+        self.is_for_programs = true;
         self
     }
 
@@ -244,8 +184,9 @@ impl Error {
     #[doc(hidden)]
     pub fn with_reason(self, reason: Interruption) -> Self {
         let Some(old) = self.interruption else { return self };
-        let suffix = self.message.get(old.text().len()..).unwrap_or_default();
-        Self { sent: self.was_sent(), ..Self::interrupted(reason).with_suffix(suffix) }
+        let suffix = self.message().get(old.text().len()..).unwrap_or_default();
+        let (sent, is_for_programs) = (self.was_sent(), self.is_for_programs);
+        Self { sent, is_for_programs, ..Self::interrupted(reason).with_suffix(suffix) }
     }
 
     #[doc(hidden)]
@@ -261,11 +202,12 @@ impl Error {
 
     /// Appends how much of the input was sent before the failure.
     pub(crate) fn with_progress(self, sent: usize, total: usize, unit: &str) -> Self {
-        let progress = u32::try_from(sent).ok().zip(u32::try_from(self.message.len()).ok());
-        let error = self.with_suffix(&format!("; {sent} of {total} {unit} were sent"));
+        let suffix = format!("; {sent} of {total} {unit} were sent");
+        let progress = u32::try_from(sent).ok().zip(u32::try_from(suffix.len()).ok());
+        let error = self.with_suffix(&suffix);
         let error = match error.code {
             _ if sent == 0 => error,
-            Code::NotResponding => Self::new(Code::InDoubt, error.message).after_sending(),
+            Code::NotResponding => Self::new(Code::InDoubt, error.texts.message).after_sending(),
             _ => error.after_sending(),
         };
         Self { progress, ..error }
@@ -273,15 +215,19 @@ impl Error {
 
     /// Undoes [`Self::with_progress`], and returns how much had been sent.
     pub(crate) fn take_progress(&mut self) -> usize {
-        let Some((sent, start)) = self.progress.take() else { return 0 };
-        self.message.truncate(self.message.floor_char_boundary(start as usize));
+        let Some((sent, length)) = self.progress.take() else { return 0 };
+        for Texts { message, .. } in self.all_texts() {
+            let start = message.len().saturating_sub(length as usize);
+            message.truncate(message.floor_char_boundary(start));
+        }
         sent as usize
     }
 
     #[doc(hidden)]
     pub fn map_text(mut self, rewrite: impl Fn(&str) -> String) -> Self {
-        let texts = self.seen.iter_mut().chain(&mut self.recovery).chain([&mut self.message]);
-        texts.for_each(|text| *text = rewrite(text));
+        for Texts { message, seen, recovery } in self.all_texts() {
+            seen.iter_mut().chain(recovery).chain([message]).for_each(|text| *text = rewrite(text));
+        }
         self
     }
 
@@ -292,8 +238,8 @@ impl Error {
         self
     }
 
-    /// Whether something is known to have reached the app.
-    #[doc(hidden)]
+    /// Whether the call had sent something to the app before it failed, such as a click or a part
+    /// of a text. If so, it may have taken effect, and repeating the call may do it twice.
     pub fn was_sent(&self) -> bool {
         self.sent || matches!(self.code, Code::Mismatch | Code::InDoubt)
     }
@@ -305,17 +251,21 @@ impl Error {
 
     /// What happened, in one line.
     pub fn message(&self) -> &str {
-        &self.message
+        &self.texts.message
     }
 
     /// What was seen instead: near misses, the matches, or the changes.
     pub fn seen(&self) -> &[String] {
-        &self.seen
+        &self.texts.seen
     }
 
     /// What to do next.
     pub fn recovery(&self) -> &str {
-        self.recovery.as_deref().unwrap_or(self.code.default_recovery())
+        match &self.texts.recovery {
+            Some(recovery) => recovery,
+            None if self.is_for_programs => self.code.default_recovery_for_programs(),
+            None => self.code.default_recovery(),
+        }
     }
 
     /// Whether the same call is safe to repeat, and might then succeed.
@@ -341,9 +291,9 @@ impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Error")
             .field("code", &self.code)
-            .field("message", &self.message)
-            .field("seen", &self.seen)
-            .field("recovery", &self.recovery)
+            .field("message", &self.texts.message)
+            .field("seen", &self.texts.seen)
+            .field("recovery", &self.texts.recovery)
             .field("sent", &self.sent)
             .finish_non_exhaustive()
     }
@@ -351,13 +301,14 @@ impl fmt::Debug for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "error {}: {}", self.code, self.message)?;
-        self.seen.iter().try_for_each(|line| write!(f, "\n{line}"))?;
+        write!(f, "error {}: {}", self.code, self.texts.message)?;
+        self.texts.seen.iter().try_for_each(|line| write!(f, "\n{line}"))?;
         // Near misses and an invalid argument already show what to do, so they need no default
         // hint.
         let is_self_explanatory = self.code == Code::InvalidArgument
-            || (matches!(self.code, Code::NotFound | Code::Ambiguous) && !self.seen.is_empty());
-        if self.recovery.is_some() || !is_self_explanatory {
+            || (matches!(self.code, Code::NotFound | Code::Ambiguous)
+                && !self.texts.seen.is_empty());
+        if self.texts.recovery.is_some() || !is_self_explanatory {
             write!(f, "\nnext: {}", self.recovery())?;
         }
         Ok(())
@@ -366,12 +317,44 @@ impl fmt::Display for Error {
 
 impl Serialize for Error {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Error", 5)?;
+        let mut fields = serializer.serialize_struct("Error", 6)?;
         fields.serialize_field("code", self.code.as_str())?;
-        fields.serialize_field("message", &self.message)?;
-        fields.serialize_field("seen", &self.seen)?;
+        fields.serialize_field("message", &self.texts.message)?;
+        fields.serialize_field("seen", &self.texts.seen)?;
         fields.serialize_field("retryable", &self.is_retryable())?;
         fields.serialize_field("recovery", self.recovery())?;
+        fields.serialize_field("sent", &self.was_sent())?;
         fields.end()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn later_changes_reach_the_wording_for_both_readers() {
+        let mut error = Error::new(Code::Occluded, "no target")
+            .with_program_message("no locator")
+            .with_hint("give target")
+            .with_program_hint("use a locator")
+            .with_details(["pin 1234"])
+            .map_message(|message| format!("step 2: {message}"))
+            .map_text(|text| text.replace("1234", "…"))
+            .with_progress(1, 2, "keys");
+        assert_eq!(error.take_progress(), 1);
+        assert_eq!(
+            error.to_string(),
+            "error occluded: step 2: no target\npin …\nnext: give target"
+        );
+        let for_programs = error.for_programs().to_string();
+        assert_eq!(for_programs, "error occluded: step 2: no locator\npin …\nnext: use a locator");
+    }
+
+    #[test]
+    fn a_default_hint_names_the_readers_own_option() {
+        let error = Error::new(Code::Leased, "busy");
+        assert!(error.recovery().ends_with("timeout_ms"));
+        assert!(error.for_programs().recovery().ends_with("timeout"));
     }
 }
