@@ -34,7 +34,7 @@ pub use crate::batch::journal::{AsOf, Batch};
 pub use crate::caller::Caller;
 pub use crate::command::action::{
     ActionCommand, ActionKind, ActionOptions, Destination, Excerpt, NamedAction, OpenCommand,
-    Requirement, Scroll, Side, WindowAction,
+    QuitMode, Requirement, Scroll, Side, WindowAction,
 };
 pub use crate::command::any::Command;
 pub use crate::command::capture::{CaptureArea, OutputFile, ScreenshotCommand, VideoCommand};

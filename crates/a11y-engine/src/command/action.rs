@@ -265,6 +265,17 @@ pub enum WindowAction {
     Restore,
     Snap(Side),
     Close,
+    /// Ends the window's whole app.
+    Quit(QuitMode),
+}
+
+/// How an app is ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum QuitMode {
+    /// As a person would, so the app may ask a question first.
+    Ask,
+    /// By killing its process, which loses whatever it has not saved.
+    Force,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use a11y_core::range::Span;
 use a11y_core::{Error, Result};
-use a11y_engine::{ActionKind, Command, OpenCommand, WindowAction, parse_menu_path};
+use a11y_engine::{ActionKind, Command, OpenCommand, QuitMode, WindowAction, parse_menu_path};
 use a11y_flow::{Request, Syntax};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -63,6 +63,7 @@ enum Action {
     Restore,
     Snap,
     Close,
+    Quit,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -88,19 +89,25 @@ pub(crate) struct Window {
     height: Option<i32>,
     /// For snap
     side: Option<Side>,
+    /// For quit: kill the app, losing unsaved work
+    #[serde(default)]
+    force: bool,
     #[serde(flatten)]
     common: ActionArguments,
 }
 
 impl Spec for Window {
     const IMPACT: Option<Impact> = Some(Impact::Replaces);
-    const ABOUT: &str = "Focus, place or close a window.";
+    const ABOUT: &str = "Focus, place or close a window, or quit its app.";
     const POSITIONAL: &[&str] = &["action"];
 
     fn into_request(self) -> Result<Request> {
         let (target, options) = self.common.parse(None)?;
         let bounds = [self.x, self.y, self.width, self.height];
         let change = match (self.action, bounds, self.side) {
+            (action, ..) if self.force && !matches!(action, Action::Quit) => {
+                return Err(Error::invalid("force goes with quit"));
+            }
             (Action::Move, [None, None, ..], _) => return Err(Error::invalid("move needs x or y")),
             (Action::Resize, [.., None, None], _) => {
                 return Err(Error::invalid("resize needs width or height"));
@@ -124,6 +131,8 @@ impl Spec for Window {
             (Action::Minimize, ..) => WindowAction::Minimize,
             (Action::Maximize, ..) => WindowAction::Maximize,
             (Action::Close, ..) => WindowAction::Close,
+            (Action::Quit, ..) if self.force => WindowAction::Quit(QuitMode::Force),
+            (Action::Quit, ..) => WindowAction::Quit(QuitMode::Ask),
             _ => WindowAction::Restore,
         };
         Ok(action(ActionKind::Window(change), target, options))
