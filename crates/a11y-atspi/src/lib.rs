@@ -31,8 +31,8 @@ mod transport;
 use std::ops::Range;
 
 use a11y_core::backend::{
-    Accessibility, Action, App, Check, Delivery, Details, FetchOptions, FileDialogConventions,
-    Probe, RawTree, TextFilter, TextRange, Watch,
+    Accessibility, Action, App, Check, Delivery, Details, Environment, FetchOptions,
+    FileDialogConventions, Probe, RawTree, TextFilter, TextRange, Watch,
 };
 use a11y_core::{
     AppId, Branch, Code, Deadline, Element, Error, Fields, Handle, InWindow, Point, Result,
@@ -57,6 +57,7 @@ use crate::transport::bus;
 /// The AT-SPI implementation of [`Accessibility`].
 #[derive(Default)]
 pub struct Atspi {
+    environment: Environment,
     registry: Mutex<Registry>,
 }
 
@@ -71,6 +72,10 @@ fn lock<'a, T>(mutex: &'a Mutex<T>, deadline: &Deadline) -> Result<MutexGuard<'a
 }
 
 impl Atspi {
+    pub fn new(environment: Environment) -> Self {
+        Self { environment, registry: Mutex::default() }
+    }
+
     /// Runs `work` in a session with `app`. Each app has its own connection and lock, so that a
     /// frozen app does not block the others.
     fn with_session<T>(
@@ -92,7 +97,7 @@ impl Atspi {
         work: impl FnOnce(&mut dyn Source) -> Result<T>,
     ) -> Result<T> {
         match app {
-            tray::ID => work(&mut Tray(deadline)),
+            tray::ID => work(&mut Tray { environment: &self.environment, deadline }),
             _ => self.with_session(app, deadline, |session| work(session)),
         }
     }
@@ -104,7 +109,7 @@ impl Accessibility for Atspi {
     }
 
     fn apps(&self, deadline: &Deadline) -> Result<Vec<App>> {
-        let mut apps = lock(&self.registry, deadline)?.apps(deadline)?;
+        let mut apps = lock(&self.registry, deadline)?.apps(&self.environment, deadline)?;
         apps.iter_mut()
             .filter(|app| has_no_app_name(&app.toolkit))
             .for_each(|app| app.name.clear());
@@ -112,7 +117,7 @@ impl Accessibility for Atspi {
     }
 
     fn shell(&self, deadline: &Deadline) -> Vec<App> {
-        tray::app(deadline).into_iter().collect()
+        tray::app(&self.environment, deadline).into_iter().collect()
     }
 
     fn helpers(&self, app: &App) -> Vec<u32> {
@@ -228,7 +233,9 @@ impl Accessibility for Atspi {
     fn diagnose(&self, deadline: &Deadline) -> Vec<Check> {
         let count = |apps: Vec<App>| a11y_core::text::pluralize(apps.len(), "app");
         let bus = Check::of("accessibility bus", self.apps(deadline).map(count));
-        let switch = bus.ok.then(|| Check::of("accessibility switch", bus::switch_state(deadline)));
+        let switch = bus.ok.then(|| {
+            Check::of("accessibility switch", bus::switch_state(&self.environment, deadline))
+        });
         [bus].into_iter().chain(switch).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! The operations that AT-SPI apps and the tray have in common.
 
-use a11y_core::backend::{Action, Delivery, Details, FetchOptions};
+use a11y_core::backend::{Action, Delivery, Details, Environment, FetchOptions};
 use a11y_core::{Branch, Deadline, Element, Handle, Result};
 
 use crate::action::perform::perform;
@@ -41,7 +41,10 @@ impl Source for Session<'_> {
 }
 
 /// One request's use of the tray.
-pub(crate) struct Tray<'a>(pub(crate) &'a Deadline);
+pub(crate) struct Tray<'a> {
+    pub(crate) environment: &'a Environment,
+    pub(crate) deadline: &'a Deadline,
+}
 
 impl Source for Tray<'_> {
     fn windows(&mut self) -> Result<Vec<Element>> {
@@ -49,7 +52,7 @@ impl Source for Tray<'_> {
     }
 
     fn fetch(&mut self, roots: &[&Element], _: &FetchOptions) -> Result<Vec<Branch>> {
-        tray::fetch(roots, self.0)
+        tray::fetch(self.environment, roots, self.deadline)
     }
 
     /// A fetch returns every entry, shown or not, so an entry that it lacked no longer exists.
@@ -62,6 +65,6 @@ impl Source for Tray<'_> {
     }
 
     fn perform(&mut self, element: &Element, action: &Action) -> Result<Delivery> {
-        tray::perform(element, action, self.0)
+        tray::perform(self.environment, element, action, self.deadline)
     }
 }

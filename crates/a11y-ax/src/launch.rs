@@ -6,7 +6,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use a11y_core::backend::{Exit, Launch, Launcher, Origin};
+use a11y_core::backend::{Exit, Launch, LaunchRequest, Launcher, Origin};
 use a11y_core::text::{closest, quote_short, url_scheme};
 use a11y_core::{Code, Deadline, Error, Result};
 
@@ -50,7 +50,8 @@ impl Mac {
         Ok(Launched::App { pid, was_running: before.contains(&pid) })
     }
 
-    fn resolve(&self, what: &str) -> Option<Target> {
+    fn resolve(&self, request: &LaunchRequest) -> Option<Target> {
+        let what = &*request.what;
         let apps = installed_apps();
         let wanted = what.trim_end_matches(".app").to_lowercase();
         let named = apps.iter().find(|app| name_of(app).to_lowercase() == wanted).cloned();
@@ -61,7 +62,8 @@ impl Mac {
         {
             return Some(Target::App(app));
         }
-        match (which::which(what), document(what)) {
+        let program = if what.contains('/') { request.path_of(what) } else { what.into() };
+        match (which::which(program), document(what)) {
             (_, Some(Document::File(app))) if is_app(&app) => Some(Target::App(app)),
             (Ok(program), _) => Some(Target::Program(program)),
             (_, Some(document)) => Some(Target::Document(document)),
@@ -91,10 +93,14 @@ impl Mac {
         Some(self.host.bundle_at(enclosing_apps(&program).next()?)?.id)
     }
 
-    fn start(&self, what: &str, target: Option<&Target>, arguments: &[String]) -> Result<Launched> {
+    fn start(&self, request: &LaunchRequest, target: Option<&Target>) -> Result<Launched> {
+        let (what, arguments) = (&*request.what, &request.arguments[..]);
+        if matches!(target, Some(Target::App(_) | Target::Document(_))) {
+            request.require_no_setup()?;
+        }
         match target {
             Some(Target::App(app)) => self.start_app(app, arguments),
-            Some(Target::Program(program)) => start_program(program, arguments),
+            Some(Target::Program(program)) => start_program(program, request),
             Some(Target::Document(_)) if !arguments.is_empty() => {
                 Err(Error::invalid("args go with a program or an app, not with a file or a URL"))
             }
@@ -131,11 +137,15 @@ impl Mac {
     }
 }
 
-fn start_program(program: &Path, arguments: &[String]) -> Result<Launched> {
+fn start_program(program: &Path, request: &LaunchRequest) -> Result<Launched> {
     let name = quote_short(name_of(program));
     let mut command = Command::new(program);
+    if let Some(folder) = &request.folder {
+        command.current_dir(folder);
+    }
     command
-        .args(arguments)
+        .args(&request.arguments)
+        .envs(request.variables.iter().cloned())
         .process_group(0)
         .stdin(Stdio::null())
         .stdout(Stdio::null())
@@ -155,15 +165,15 @@ fn start_program(program: &Path, arguments: &[String]) -> Result<Launched> {
 }
 
 impl Launcher for Mac {
-    fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>> {
-        let words = || std::iter::once(what).chain(arguments.iter().map(String::as_str));
-        let file =
-            words().map(Path::new).find(|path| path.is_file() && which::which(path).is_err());
+    fn launch(&self, request: &LaunchRequest) -> Result<Box<dyn Launch>> {
+        let mut paths = request.words().map(|word| request.path_of(word));
+        let file = paths.find(|path| path.is_file() && which::which(path).is_err());
         // The Finder and most window titles hide a file's extension.
-        let file_name = file.map(|file| name_of(file).to_owned());
-        let has_url = words().any(|word| matches!(url_scheme(word), Some("http" | "https")));
-        let target = self.resolve(what);
-        let launched = self.start(what, target.as_ref(), arguments)?;
+        let file_name = file.map(|file| name_of(&file).to_owned());
+        let has_url =
+            request.words().any(|word| matches!(url_scheme(word), Some("http" | "https")));
+        let target = self.resolve(request);
+        let launched = self.start(request, target.as_ref())?;
         let (Launched::App { pid, .. } | Launched::Program { pid, .. }) = launched;
         let bundle = self
             .host
@@ -177,9 +187,9 @@ impl Launcher for Mac {
         Ok(Box::new(StartedProcess { mac: self.clone(), launched, bundle, file_name, has_url }))
     }
 
-    fn aliases(&self, what: &str, _: &[String]) -> Vec<String> {
+    fn aliases(&self, request: &LaunchRequest) -> Vec<String> {
         let names = |app: &Path| names_of_app(&*self.host, app);
-        match self.resolve(what) {
+        match self.resolve(request) {
             Some(Target::App(app)) => names(&app),
             Some(Target::Program(program)) => {
                 let real = program.canonicalize().unwrap_or_else(|_| program.clone());

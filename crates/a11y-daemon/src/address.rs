@@ -5,6 +5,7 @@ use std::io;
 use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
 
+use a11y_core::backend::Environment;
 use a11y_platform::private;
 
 use crate::os;
@@ -21,8 +22,12 @@ impl Address {
         #[allow(deprecated)]
         let mut hasher = std::hash::SipHasher::new();
         hasher.write(os::desktop_id()?.as_bytes());
-        let name = format!("{}-{:012x}", private::screen_name()?, hasher.finish() >> 16);
-        Ok(Self { folder: private::session_folder()?, name })
+        let name = format!(
+            "{}-{:012x}",
+            private::screen_name(&Environment::default())?,
+            hasher.finish() >> 16
+        );
+        Ok(Self { folder: private::session_folder(&Environment::default())?, name })
     }
 
     /// The path of the lock file that a daemon holds for as long as it runs.

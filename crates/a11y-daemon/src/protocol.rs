@@ -7,7 +7,7 @@
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 
-use a11y_core::backend::Origin;
+use a11y_core::backend::{LaunchRequest, Origin};
 use a11y_core::{Code, Error};
 use a11y_engine::{Folders, Settings};
 use a11y_tools::Arguments;
@@ -74,8 +74,8 @@ pub(crate) enum Report {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Question {
     Confirm(String),
-    Aliases { what: String, arguments: Vec<String> },
-    Launch { what: String, arguments: Vec<String> },
+    Aliases(LaunchRequest),
+    Launch(LaunchRequest),
     CreatedWindow(Origin),
     MatchesProgram(Origin),
     Outcome,

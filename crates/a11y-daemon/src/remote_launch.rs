@@ -3,7 +3,7 @@
 
 use std::sync::mpsc::{Sender, channel};
 
-use a11y_core::backend::{Exit, Launch, Launcher, Origin};
+use a11y_core::backend::{Exit, Launch, LaunchRequest, Launcher, Origin};
 use a11y_core::{Code, Error, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -35,17 +35,16 @@ impl RemoteLauncher {
 }
 
 impl Launcher for RemoteLauncher {
-    fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>> {
-        let question = Question::Launch { what: what.to_owned(), arguments: arguments.to_vec() };
+    fn launch(&self, request: &LaunchRequest) -> Result<Box<dyn Launch>> {
+        let question = Question::Launch(request.clone());
         let answer: Option<Result<_, WireError>> = self.ask(question);
         let (index, file_name, has_url) =
             answer.ok_or_else(|| Error::new(Code::InDoubt, "the command has ended"))??;
         Ok(Box::new(RemoteLaunch { client: self.clone(), index, file_name, has_url }))
     }
 
-    fn aliases(&self, what: &str, arguments: &[String]) -> Vec<String> {
-        self.ask(Question::Aliases { what: what.to_owned(), arguments: arguments.to_vec() })
-            .unwrap_or_default()
+    fn aliases(&self, request: &LaunchRequest) -> Vec<String> {
+        self.ask(Question::Aliases(request.clone())).unwrap_or_default()
     }
 }
 
@@ -84,8 +83,8 @@ pub(crate) struct LaunchHandler(Vec<Box<dyn Launch>>);
 impl LaunchHandler {
     pub(crate) fn answer(&mut self, question: Question) -> Value {
         match (question, self.0.last()) {
-            (Question::Launch { what, arguments }, _) => {
-                let launch = a11y_platform::backends().launcher.launch(&what, &arguments);
+            (Question::Launch(request), _) => {
+                let launch = a11y_platform::backends().launcher.launch(&request);
                 let store = |launch: Box<dyn Launch>| {
                     let summary =
                         (self.0.len(), launch.file_name().map(str::to_owned), launch.has_url());
@@ -94,8 +93,8 @@ impl LaunchHandler {
                 };
                 json!(launch.map(store).map_err(WireError::from))
             }
-            (Question::Aliases { what, arguments }, _) => {
-                a11y_platform::backends().launcher.aliases(&what, &arguments).into()
+            (Question::Aliases(request), _) => {
+                a11y_platform::backends().launcher.aliases(&request).into()
             }
             (Question::Confirm(_), _) | (_, None) => Value::Null,
             (Question::CreatedWindow(window), Some(launch)) => {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use a11y_core::backend::{
     Accessibility, Audience, Backends, Capture, Check, Clipboard, ClipboardContent, ClipboardGuard,
-    Cursor, Delivery, Display, Gesture, Input, Keyboard, Launch, Launcher, NativeId, NativeWindow,
-    Ocr, PointerTarget, Surface, TextLine, UserPresence, WindowRequest, WindowSystem,
+    Cursor, Delivery, Display, Gesture, Input, Keyboard, Launch, LaunchRequest, Launcher, NativeId,
+    NativeWindow, Ocr, PointerTarget, Surface, TextLine, UserPresence, WindowRequest, WindowSystem,
 };
 use a11y_core::keys::Chord;
 use a11y_core::{Code, Deadline, Error, OnScreen, Pixels, Point, Rect, Result};
@@ -100,7 +100,7 @@ impl Clipboard for Absent {
 }
 
 impl Launcher for Absent {
-    fn launch(&self, _: &str, _: &[String]) -> Result<Box<dyn Launch>> {
+    fn launch(&self, _: &LaunchRequest) -> Result<Box<dyn Launch>> {
         unsupported()
     }
 }

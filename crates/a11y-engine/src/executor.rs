@@ -299,6 +299,9 @@ impl<'a> Executor<'a> {
             Command::StopVideo => engine.video.stop().map(Output::Action),
             Command::Action(action) => return self.run_action(context, action),
             Command::Open(open) => return self.run_open(context, open),
+            Command::AppOutput(pid) => {
+                self.launches().output_of(reader, *pid).map(Output::AppOutput)
+            }
             Command::ReadClipboard(range) => {
                 read_clipboard(reader, &engine.input.leases, range.clone()).map(Output::Clipboard)
             }

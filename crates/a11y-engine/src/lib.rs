@@ -52,6 +52,7 @@ pub use crate::engine::Engine;
 pub use crate::executor::Executor;
 pub use crate::policy::consent::Answer;
 pub use crate::query::absence::LastSeen;
+pub use crate::render::app_output::AppOutput;
 pub use crate::render::capture::{Recognition, Screenshot};
 pub use crate::render::change::change_lines;
 pub use crate::render::desktop::{AppInfo, Apps, ClipboardText, Diagnosis, Opened};
@@ -67,6 +68,7 @@ pub use crate::report::action::{
     SavedVideo, Summary, Verdict, Via, VideoEnd,
 };
 pub use crate::report::any::{Output, Report};
+pub use crate::report::app_output::{AppEnd, AppOutputReport};
 pub use crate::report::capture::{
     LegendEntry, NoBox, OcrReport, PictureCaveat, ScreenshotReport, TextLine,
 };

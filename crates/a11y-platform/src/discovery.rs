@@ -12,7 +12,7 @@ use std::process::Command;
 const DISPLAY: &str = "DISPLAY";
 const WAYLAND_DISPLAY: &str = "WAYLAND_DISPLAY";
 const BUS_ADDRESS: &str = "DBUS_SESSION_BUS_ADDRESS";
-const HEADLESS_MARKER: &str = "A11Y_HEADLESS_DESKTOP";
+const HEADLESS_MARKER: &str = a11y_core::backend::Environment::PRIVATE_MARKER;
 /// The variables to recover: those that we and the apps we open need, and those that locate the
 /// config file.
 const RECOVERED_VARIABLES: [&str; 16] = [

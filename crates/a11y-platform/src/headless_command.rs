@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use a11y_core::{Code, Error, Result};
+use a11y_core::Result;
 
 /// The options of `a11y headless`.
 #[derive(Default)]
@@ -25,17 +25,18 @@ impl Headless {
         let variables =
             config.map(|path| (a11y_policy::CONFIG_VARIABLE, path.into())).into_iter().collect();
         let screen = if self.wayland { Screen::Sway } else { Screen::X11 };
-        headless::run(program, arguments, &Options { screen, keep_home: self.keep_home, variables })
-            .map_err(|error| match error {
-                headless::Error::Command { .. } => Error::invalid(error.to_string()),
-                _ => Error::new(Code::NoDesktop, error.to_string())
-                    .with_hint("mend that, then try again"),
-            })
+        let options = Options { screen, keep_home: self.keep_home, variables };
+        Ok(headless::run(program, arguments, &options)?)
     }
 
     #[cfg(not(target_os = "linux"))]
     pub fn run(self, _: &OsString, _: &[OsString]) -> Result<u8> {
-        Err(Error::new(Code::Unsupported, "a private desktop needs Linux")
-            .with_hint("run it on your own desktop"))
+        Err(needs_linux())
     }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn needs_linux() -> a11y_core::Error {
+    a11y_core::Error::new(a11y_core::Code::Unsupported, "a private desktop needs Linux")
+        .with_hint("run it on your own desktop")
 }

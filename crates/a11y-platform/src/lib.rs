@@ -18,15 +18,15 @@ mod peers;
 #[cfg_attr(unix, path = "private/unix.rs")]
 #[cfg_attr(windows, path = "private/windows.rs")]
 pub mod private;
+mod private_desktop;
 mod stdout;
 
 use std::fs::File;
 
-use a11y_core::backend::Backends;
+use a11y_core::backend::{Backends, Environment};
 pub use headless_command::Headless;
-#[cfg(target_os = "linux")]
-use linux::backends as of_this_system;
 pub use peers::set_stopped;
+pub use private_desktop::{PrivateDesktop, PrivateOptions};
 pub use stdout::take_stdout;
 
 /// The text editors that ship with this system's desktops, under the names that `open` accepts.
@@ -39,10 +39,15 @@ pub const STOCK_EDITORS: &[&str] = cfg_select! {
 /// Creates the back ends for the desktop that the environment names. Each connects on first use.
 pub fn backends() -> Backends {
     Backends {
-        peers: Some(Box::new(peers::Files::default())),
+        peers: Some(Box::new(peers::Files::new(Environment::default()))),
         keyring: Some(Box::new(keyring::System)),
         ..of_this_system()
     }
+}
+
+#[cfg(target_os = "linux")]
+fn of_this_system() -> Backends {
+    linux::backends(&Environment::default())
 }
 
 #[cfg(windows)]
@@ -57,7 +62,7 @@ fn of_this_system() -> Backends {
 
 /// Opens the file from which this session's servers and commands allocate ref numbers.
 pub fn open_ref_counter() -> std::io::Result<File> {
-    let path = private::session_folder()?.join("numbers");
+    let path = private::session_folder(&Environment::default())?.join("numbers");
     File::options().create(true).truncate(false).read(true).write(true).open(path)
 }
 

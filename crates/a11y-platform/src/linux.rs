@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a11y_atspi::{Atspi, LockScreen};
-use a11y_core::backend::{Backends, UserPresence};
+use a11y_core::backend::{Backends, Environment, UserPresence};
 use a11y_core::{Code, Deadline, Error, Result};
 use a11y_wayland::Wayland;
 use a11y_x11::X11;
@@ -30,20 +30,20 @@ impl UserPresence for AtDesk {
     }
 }
 
-fn on_x11() -> Backends {
-    let server = X11::default();
+fn on_x11(environment: &Environment) -> Backends {
+    let server = X11::new(environment.clone());
     Backends {
-        accessibility: Box::new(Atspi::default()),
-        windows: Box::new(X11::default()),
-        input: Box::new(X11::default()),
-        clipboard: Box::new(a11y_x11::Selection),
-        launcher: Box::new(crate::launcher::Xdg),
-        capture: Box::new(X11::default()),
+        accessibility: Box::new(Atspi::new(environment.clone())),
+        windows: Box::new(X11::new(environment.clone())),
+        input: Box::new(X11::new(environment.clone())),
+        clipboard: Box::new(a11y_x11::Selections(environment.clone())),
+        launcher: Box::new(crate::launcher::Xdg(environment.clone())),
+        capture: Box::new(X11::new(environment.clone())),
         ocr: Box::new(a11y_vision::Tesseract),
-        cursor: Box::new(a11y_x11::Ring::default()),
+        cursor: Box::new(a11y_x11::Ring::new(environment.clone())),
         person: Box::new(AtDesk(
             Box::new(move |deadline| server.idle_time(deadline)),
-            LockScreen::default(),
+            LockScreen::new(environment.clone()),
         )),
         peers: None,
         keyring: None,
@@ -51,11 +51,11 @@ fn on_x11() -> Backends {
     }
 }
 
-pub(crate) fn backends() -> Backends {
-    if !a11y_wayland::is_in_use() {
-        return on_x11();
+pub(crate) fn backends(environment: &Environment) -> Backends {
+    if environment.get("WAYLAND_DISPLAY").is_none() {
+        return on_x11(environment);
     }
-    let wayland = Wayland::new(Arc::new(Atspi::default()));
+    let wayland = Wayland::new(Arc::new(Atspi::new(environment.clone())));
     let idle = a11y_wayland::Idle::default();
     Backends {
         windows: Box::new(wayland.clone()),
@@ -65,8 +65,8 @@ pub(crate) fn backends() -> Backends {
         cursor: Box::new(wayland),
         person: Box::new(AtDesk(
             Box::new(move |deadline| idle.time(deadline)),
-            LockScreen::default(),
+            LockScreen::new(environment.clone()),
         )),
-        ..on_x11()
+        ..on_x11(environment)
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
-use a11y_core::backend::{Peers, Resource, Timestamp};
+use a11y_core::backend::{Environment, Peers, Resource, Timestamp};
 use a11y_core::{Code, Deadline, Error, Result};
 
 use crate::private::{self, Lock};
@@ -16,16 +16,25 @@ const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 const STOP_FILE: &str = "stopped";
 
-#[derive(Default)]
 pub(crate) struct Files {
+    environment: Environment,
     stop_files: OnceLock<Vec<PathBuf>>,
 }
 
+impl Files {
+    pub(crate) fn new(environment: Environment) -> Self {
+        Self { environment, stop_files: OnceLock::new() }
+    }
+}
+
 /// The files whose existence means that `a11y stop` is in force. A headless desktop also obeys the
-/// user's file, but its own file has no effect outside it.
-fn stop_files() -> Vec<PathBuf> {
-    let folders = [private::session_folder(), private::user_folder()];
-    folders.into_iter().flatten().map(|folder| folder.join(STOP_FILE)).collect()
+/// user's file, and that of the session which
+/// drives it, but its own file has no effect outside it.
+fn stop_files(environment: &Environment) -> Vec<PathBuf> {
+    let driver = (!environment.is_own()).then(|| private::session_folder(&Environment::default()));
+    let folders =
+        [private::session_folder(environment), private::user_folder()].into_iter().chain(driver);
+    folders.flatten().map(|folder| folder.join(STOP_FILE)).collect()
 }
 
 /// Creates or removes this session's stop file, and returns whether callers are stopped afterwards.
@@ -35,27 +44,33 @@ pub fn set_stopped(is_stopped: bool) -> Result<bool> {
         false if file.exists() => fs::remove_file(file),
         false => Ok(()),
     };
-    let result = private::session_folder().and_then(|folder| set(folder.join(STOP_FILE)));
+    let environment = Environment::default();
+    let result =
+        private::session_folder(&environment).and_then(|folder| set(folder.join(STOP_FILE)));
     result.map_err(|error| {
         Error::new(Code::Unsupported, format!("cannot tell the other processes: {error}"))
     })?;
-    Ok(Files::default().is_stopped())
+    Ok(Files::new(environment).is_stopped())
 }
 
 fn update_timestamp_file(
+    environment: &Environment,
     stamp: Timestamp,
     edit: &mut dyn FnMut(&mut SystemTime),
 ) -> io::Result<()> {
     let per_screen_path = |what: &str| {
         io::Result::Ok(
-            private::user_folder()?.join(format!("{}-{what}.time", private::screen_name()?)),
+            private::user_folder()?
+                .join(format!("{}-{what}.time", private::screen_name(environment)?)),
         )
     };
     let path = match stamp {
         Timestamp::OwnInput => per_screen_path("input")?,
         Timestamp::Click => per_screen_path("click")?,
         Timestamp::InputTaken => per_screen_path("taken")?,
-        Timestamp::RateLimit(rate) => private::session_folder()?.join(format!("pace-{rate}.time")),
+        Timestamp::RateLimit(rate) => {
+            private::session_folder(environment)?.join(format!("pace-{rate}.time"))
+        }
     };
     let mut file =
         File::options().create(true).truncate(false).read(true).write(true).open(path)?;
@@ -82,9 +97,13 @@ fn wait_for_lock(path: &Path, until: &Deadline) -> io::Result<Option<Lock>> {
     }
 }
 
-fn acquire_lease(resource: Resource, until: &Deadline) -> io::Result<Option<Lock>> {
+fn acquire_lease(
+    environment: &Environment,
+    resource: Resource,
+    until: &Deadline,
+) -> io::Result<Option<Lock>> {
     let folder = private::user_folder()?;
-    let screen = private::screen_name()?;
+    let screen = private::screen_name(environment)?;
     let name = match resource {
         Resource::App(0) => format!("{screen}-shell"),
         Resource::App(pid) => format!("app-{pid}"),
@@ -101,7 +120,7 @@ fn acquire_lease(resource: Resource, until: &Deadline) -> io::Result<Option<Lock
 
 impl Peers for Files {
     fn lease(&self, resource: Resource, until: &Deadline) -> Result<Option<Box<dyn Send>>> {
-        let lock = acquire_lease(resource, until).map_err(|error| {
+        let lock = acquire_lease(&self.environment, resource, until).map_err(|error| {
             Error::new(Code::Unsupported, format!("cannot take turns with other callers: {error}"))
                 .with_hint("make that folder this user's own, and writable")
         })?;
@@ -111,10 +130,13 @@ impl Peers for Files {
     /// Errors are ignored here. Whatever prevents writing the timestamp also prevents taking a
     /// lease, and that failure is reported.
     fn update_timestamp(&self, stamp: Timestamp, edit: &mut dyn FnMut(&mut SystemTime)) {
-        _ = update_timestamp_file(stamp, edit);
+        _ = update_timestamp_file(&self.environment, stamp, edit);
     }
 
     fn is_stopped(&self) -> bool {
-        self.stop_files.get_or_init(stop_files).iter().any(|file| file.exists())
+        self.stop_files
+            .get_or_init(|| stop_files(&self.environment))
+            .iter()
+            .any(|file| file.exists())
     }
 }

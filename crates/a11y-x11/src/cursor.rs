@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
-use a11y_core::backend::Cursor;
+use a11y_core::backend::{Cursor, Environment};
 use a11y_core::{OnScreen, Point};
 use x11rb::connection::Connection;
 use x11rb::protocol::composite::{ConnectionExt as _, Redirect};
@@ -32,30 +32,40 @@ pub(crate) fn was_ever_shown(server: &Server) -> Result<bool, RequestError> {
     Ok(server.conn.intern_atom(true, MARKER_ATOM)?.reply()?.atom != x11rb::NONE)
 }
 
-#[derive(Default)]
-pub struct Ring(OnceLock<Sender<Point<OnScreen>>>);
+pub struct Ring {
+    environment: Environment,
+    points: OnceLock<Sender<Point<OnScreen>>>,
+}
+
+impl Ring {
+    pub fn new(environment: Environment) -> Self {
+        Self { environment, points: OnceLock::new() }
+    }
+}
 
 impl Cursor for Ring {
     fn show(&self, at: Point<OnScreen>) {
         let start = || {
             let (sender, points) = channel();
+            let environment = self.environment.clone();
             // Errors are ignored, because an action must not fail just because its cursor cannot be
             // shown.
             std::thread::spawn(move || {
-                points.iter().for_each(|first| _ = show_points(first, &points))
+                points.iter().for_each(|first| _ = show_points(&environment, first, &points))
             });
             sender
         };
-        _ = self.0.get_or_init(start).send(at);
+        _ = self.points.get_or_init(start).send(at);
     }
 }
 
 /// Shows the ring at each point that arrives, and returns when none has arrived for a while.
 fn show_points(
+    environment: &Environment,
     first: Point<OnScreen>,
     points: &Receiver<Point<OnScreen>>,
 ) -> Result<(), RequestError> {
-    let server = Server::connect()?;
+    let server = Server::connect(environment)?;
     let conn = &server.conn;
     let window = create_ring_window(&server)?;
     // Redirection makes the server keep the pixels under the ring, so that a screenshot can show

@@ -2,6 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
+pub mod authority;
 mod capture;
 mod clipboard;
 mod control;
@@ -21,8 +22,8 @@ mod windows;
 use std::time::Duration;
 
 use a11y_core::backend::{
-    self, Audience, Capture, Check, Delivery, Display, Gesture, Input, NativeId, NativeWindow,
-    PointerTarget, Surface, WindowRequest, WindowSystem,
+    self, Audience, Capture, Check, Delivery, Display, Environment, Gesture, Input, NativeId,
+    NativeWindow, PointerTarget, Surface, WindowRequest, WindowSystem,
 };
 use a11y_core::keys::Chord;
 use a11y_core::text::pluralize;
@@ -30,19 +31,23 @@ use a11y_core::{Deadline, OnScreen, Pixels, Point, Rect, Result};
 use parking_lot::Mutex;
 use x11rb::protocol::screensaver::ConnectionExt as _;
 
-pub use clipboard::Selection;
+pub use clipboard::{Selection, Selections};
 pub use cursor::Ring;
 use keyboard::Keyboard;
 use server::{RequestError, Server};
 
 /// A lazily opened connection to the X server. Input uses a separate instance, so that typing does
 /// not block reads.
-#[derive(Default)]
 pub struct X11 {
+    environment: Environment,
     server: Mutex<Option<Server>>,
 }
 
 impl X11 {
+    pub fn new(environment: Environment) -> Self {
+        Self { environment, server: Mutex::default() }
+    }
+
     /// Runs `work` on the cached connection, and reconnects first if it has been lost.
     fn with_server<T>(
         &self,
@@ -57,7 +62,7 @@ impl X11 {
         };
         // The server may have restarted since the last call.
         let cached = slot.take().filter(|server| server.discard_events().is_ok());
-        let server = cached.map_or_else(Server::connect, Ok)?;
+        let server = cached.map_or_else(|| Server::connect(&self.environment), Ok)?;
         let outcome = held::release_abandoned(&server).and_then(|()| work(&server));
         if !matches!(outcome, Err(RequestError::Connection(_))) && server.discard_events().is_ok() {
             *slot = Some(server);
@@ -136,8 +141,9 @@ impl Capture for X11 {
         window: &NativeWindow,
         deadline: &Deadline,
     ) -> Result<Option<Box<dyn Surface>>> {
-        let redirected = surface::RedirectedWindow::new(window_id(window.id), deadline)
-            .map_err(RequestError::into_error)?;
+        let redirected =
+            surface::RedirectedWindow::new(&self.environment, window_id(window.id), deadline)
+                .map_err(RequestError::into_error)?;
         Ok(redirected.map(|redirected| Box::new(redirected) as _))
     }
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::os::fd::AsFd;
 
+use a11y_core::backend::Environment;
 use a11y_core::{Code, Error, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use x11rb::connection::{Connection, RequestConnection};
@@ -13,6 +14,8 @@ use x11rb::protocol::xtest::{self, ConnectionExt as _};
 use x11rb::reexports::x11rb_protocol::{parse_display::parse_display, xauth::get_auth};
 use x11rb::rust_connection::{DefaultStream, PollMode, RustConnection, Stream};
 use x11rb::utils::RawFdContainer;
+
+use crate::authority;
 
 /// How long to wait for the server to respond. It is silent while another client has grabbed it.
 const RESPONSE_TIMEOUT: Timespec = Timespec { tv_sec: 3, tv_nsec: 0 };
@@ -141,21 +144,26 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    pub(crate) fn connect() -> Result<Self> {
-        let display = std::env::var("DISPLAY").ok().filter(|display| !display.is_empty());
+    pub(crate) fn connect(environment: &Environment) -> Result<Self> {
+        let display = environment.text("DISPLAY");
         let display = display.ok_or_else(|| no_display_error("DISPLAY is not set".to_owned()))?;
-        Self::open(&display)
+        Self::open(&display, environment)
             .map_err(|error| no_display_error(format!("cannot open display {display}: {error}")))
     }
 
-    fn open(display: &str) -> Result<Self, Box<dyn std::error::Error>> {
+    fn open(display: &str, environment: &Environment) -> Result<Self, Box<dyn std::error::Error>> {
         let parsed = parse_display(Some(display))?;
         // For a local display, every address after the first is a TCP fallback, which we never
         // need.
         let address = parsed.connect_instruction().next().ok_or("it names no server")?;
+        // x11rb finds the authority file only through this process's own variables.
+        let cookie =
+            if environment.is_own() { None } else { Some(authority::read_cookie(environment)?) };
         let (stream, (family, peer)) = DefaultStream::connect(&address)?;
-        let (name, secret) =
-            get_auth(family, &peer, parsed.display).ok().flatten().unwrap_or_default();
+        let (name, secret) = match cookie {
+            Some(cookie) => (authority::PROTOCOL.into(), cookie.into()),
+            None => get_auth(family, &peer, parsed.display).ok().flatten().unwrap_or_default(),
+        };
         let screen = usize::from(parsed.screen);
         let conn = RustConnection::connect_to_stream_with_auth_info(
             TimeoutStream(stream),

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use a11y_core::backend::Surface;
+use a11y_core::backend::{Environment, Surface};
 use a11y_core::{Deadline, InPicture, Pixels, Rect, Result};
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::protocol::Event;
@@ -49,8 +49,12 @@ pub(crate) struct RedirectedWindow {
 }
 
 impl RedirectedWindow {
-    pub(crate) fn new(window: Window, deadline: &Deadline) -> Result<Option<Self>, RequestError> {
-        let redirected = Self { server: Server::connect()?, window };
+    pub(crate) fn new(
+        environment: &Environment,
+        window: Window,
+        deadline: &Deadline,
+    ) -> Result<Option<Self>, RequestError> {
+        let redirected = Self { server: Server::connect(environment)?, window };
         let conn = &redirected.server.conn;
         for extension in [composite::X11_EXTENSION_NAME, damage::X11_EXTENSION_NAME] {
             if conn.extension_information(extension)?.is_none() {

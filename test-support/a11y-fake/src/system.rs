@@ -1,6 +1,8 @@
 //! The clipboard and the launcher of the in-memory desktop.
 
-use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardGuard, Launch, Launcher, Origin};
+use a11y_core::backend::{
+    Clipboard, ClipboardContent, ClipboardGuard, Launch, LaunchRequest, Launcher, Origin,
+};
 use a11y_core::{Deadline, Result};
 
 use crate::Fake;
@@ -44,7 +46,7 @@ impl Drop for Guard {
 /// Launching runs the reaction registered under the program's name, and hands over immediately to
 /// the app of that name.
 impl Launcher for Fake {
-    fn launch(&self, what: &str, _: &[String]) -> Result<Box<dyn Launch>> {
+    fn launch(&self, LaunchRequest { what, .. }: &LaunchRequest) -> Result<Box<dyn Launch>> {
         self.react(what);
         Ok(Box::new(HandedOver(what.to_owned())))
     }

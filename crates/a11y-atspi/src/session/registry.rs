@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use a11y_core::backend::App;
+use a11y_core::backend::{App, Environment};
 use a11y_core::{AppId, Deadline, Result};
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -15,7 +15,6 @@ use crate::protocol::key::Key;
 use crate::session::context::AppState;
 use crate::session::peer::Peer;
 use crate::transport::bus::{self, query, query_all};
-use crate::transport::environment::is_wayland;
 use crate::transport::errors::{app_exited_error, unreachable_error};
 use crate::transport::wire::Wire;
 
@@ -35,6 +34,7 @@ struct Bus {
     address: Arc<str>,
     wire: Wire,
     events_registered: bool,
+    is_wayland: bool,
 }
 
 struct Entry {
@@ -46,15 +46,20 @@ struct Entry {
 }
 
 impl Registry {
-    pub(crate) fn apps(&mut self, deadline: &Deadline) -> Result<Vec<App>> {
+    pub(crate) fn apps(
+        &mut self,
+        environment: &Environment,
+        deadline: &Deadline,
+    ) -> Result<Vec<App>> {
         let mut bus = match self.bus.take() {
             Some(bus) => bus,
             None => {
                 // The known bus names would be meaningless on a new bus.
                 self.apps.clear();
-                let address = bus::address(deadline)?;
+                let address = bus::address(environment, deadline)?;
                 let wire = bus::connect(&address, deadline).map_err(unreachable_error)?;
-                Bus { address: address.into(), wire, events_registered: false }
+                let is_wayland = environment.get("WAYLAND_DISPLAY").is_some();
+                Bus { address: address.into(), wire, events_registered: false, is_wayland }
             }
         };
         let listed = self.list(&mut bus, deadline);
@@ -79,7 +84,7 @@ impl Registry {
                     id,
                     bus_name: name.into(),
                     bus_address: bus.address.clone(),
-                    is_wayland: is_wayland(),
+                    is_wayland: bus.is_wayland,
                     history: Arc::default(),
                 };
                 let app = App {

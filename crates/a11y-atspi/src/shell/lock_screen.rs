@@ -4,13 +4,13 @@
 use std::time::Duration;
 
 use a11y_core::Deadline;
+use a11y_core::backend::Environment;
 use parking_lot::Mutex;
 
 use crate::protocol::call::{Arguments, Call};
 use crate::protocol::key::Key;
 use crate::protocol::reply::Reply;
 use crate::transport::bus::{self, query_all};
-use crate::transport::environment::env_var;
 use crate::transport::wire::Wire;
 
 /// Each name is both a bus name and an interface, and the object path is derived from it.
@@ -24,8 +24,8 @@ const SCREEN_SAVERS: [&str; 5] = [
 const OWN_SESSION: &str = "org.freedesktop.login1/org/freedesktop/login1/session/auto";
 const REPLY_TIMEOUT: Duration = Duration::from_millis(300);
 
-#[derive(Default)]
 pub struct LockScreen {
+    environment: Environment,
     session: Mutex<Option<Wire>>,
     system: Mutex<Option<Wire>>,
 }
@@ -46,13 +46,22 @@ fn query_bus(
 }
 
 impl LockScreen {
+    pub fn new(environment: Environment) -> Self {
+        Self { environment, session: Mutex::default(), system: Mutex::default() }
+    }
+
     pub fn is_locked(&self, deadline: &Deadline) -> bool {
         self.screen_saver_is_active(deadline) || self.logind_reports_locked(deadline)
     }
 
     fn screen_saver_is_active(&self, deadline: &Deadline) -> bool {
         let ask = |calls: &[Call]| {
-            query_bus(&self.session, || bus::connect_session(deadline).ok(), calls, deadline)
+            query_bus(
+                &self.session,
+                || bus::connect_session(&self.environment, deadline).ok(),
+                calls,
+                deadline,
+            )
         };
         // Check which ones are running first, because a call to any other would start it.
         let owned =
@@ -71,11 +80,11 @@ impl LockScreen {
     /// logind reports on the login session that started this process, so its answer does not apply
     /// to a private desktop.
     fn logind_reports_locked(&self, deadline: &Deadline) -> bool {
-        if env_var("A11Y_HEADLESS_DESKTOP").is_some() {
+        if self.environment.is_private() {
             return false;
         }
         let join = || {
-            let address = env_var("DBUS_SYSTEM_BUS_ADDRESS");
+            let address = self.environment.text("DBUS_SYSTEM_BUS_ADDRESS");
             bus::connect(
                 address.as_deref().unwrap_or("unix:path=/run/dbus/system_bus_socket"),
                 &deadline.within(REPLY_TIMEOUT),
@@ -88,7 +97,7 @@ impl LockScreen {
             return false;
         };
         let session_display = display.property::<String>().unwrap_or_default();
-        let our_display = env_var("DISPLAY").unwrap_or_default();
+        let our_display = self.environment.text("DISPLAY").unwrap_or_default();
         locked.property() == Some(true)
             && (session_display.is_empty()
                 || session_display.split('.').next() == our_display.split('.').next())

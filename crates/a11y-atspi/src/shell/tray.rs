@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use a11y_core::backend::{Action, App, Delivery, Shell};
+use a11y_core::backend::{Action, App, Delivery, Environment, Shell};
 use a11y_core::{
     AppId, Branch, Code, Deadline, Element, Error, Fields, Handle, Result, Role, States, Traits,
     Unread,
@@ -42,9 +42,11 @@ fn new_element(key: impl Into<Key>, role: Role, name: &str) -> Element {
     element
 }
 
-pub(crate) fn app(deadline: &Deadline) -> Option<App> {
+pub(crate) fn app(environment: &Environment, deadline: &Deadline) -> Option<App> {
     let call = Call::bus("GetConnectionUnixProcessID").with(Arguments::Text(WATCHER.into()));
-    let pid = bus::query(&mut bus::connect_session(deadline).ok()?, &call, deadline).ok()?.get()?;
+    let pid = bus::query(&mut bus::connect_session(environment, deadline).ok()?, &call, deadline)
+        .ok()?
+        .get()?;
     Some(App {
         id: ID,
         name: "tray".into(),
@@ -59,8 +61,12 @@ pub(crate) fn window() -> Element {
     new_element("tray", Role::Window, "Tray")
 }
 
-pub(crate) fn fetch(roots: &[&Element], deadline: &Deadline) -> Result<Vec<Branch>> {
-    let wire = &mut bus::connect_session(deadline)?;
+pub(crate) fn fetch(
+    environment: &Environment,
+    roots: &[&Element],
+    deadline: &Deadline,
+) -> Result<Vec<Branch>> {
+    let wire = &mut bus::connect_session(environment, deadline)?;
     let listed = Call::get(
         &format!("{WATCHER}/StatusNotifierWatcher").into(),
         WATCHER,
@@ -146,7 +152,12 @@ fn menu_entries(menu: &Key, layouts: Vec<OwnedValue>, depth: usize) -> Vec<Branc
     layouts.into_iter().filter_map(|layout| Layout::try_from(layout).ok()).map(entry).collect()
 }
 
-pub(crate) fn perform(element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery> {
+pub(crate) fn perform(
+    environment: &Environment,
+    element: &Element,
+    action: &Action,
+    deadline: &Deadline,
+) -> Result<Delivery> {
     let key = &element.handle.key;
     let entry =
         key.split_once('#').and_then(|(menu, id)| Some((Key::from(menu), id.parse().ok()?)));
@@ -161,7 +172,7 @@ pub(crate) fn perform(element: &Element, action: &Action, deadline: &Deadline) -
         ),
         _ => return Ok(Delivery::Refused),
     };
-    let wire = &mut bus::connect_session(deadline)?;
+    let wire = &mut bus::connect_session(environment, deadline)?;
     if query(wire, &[alive], deadline)?[0].message.is_none() {
         return Err(Error::new(Code::NotResponding, "the icon's app does not answer"));
     }

@@ -4,11 +4,11 @@ use std::io::{self, ErrorKind};
 use std::sync::Arc;
 use std::time::Duration;
 
+use a11y_core::backend::Environment;
 use a11y_core::{Code, Deadline, Error, Result};
 
 use crate::protocol::call::Call;
 use crate::protocol::reply::Reply;
-use crate::transport::environment::env_var;
 use crate::transport::socket::system::user_id;
 use crate::transport::wire::Wire;
 
@@ -44,13 +44,14 @@ pub(crate) fn query(wire: &mut Wire, call: &Call, deadline: &Deadline) -> io::Re
 }
 
 /// Connects to the session bus.
-pub(crate) fn connect_session(deadline: &Deadline) -> Result<Wire> {
+pub(crate) fn connect_session(environment: &Environment, deadline: &Deadline) -> Result<Wire> {
     let usual = || {
         let uid = user_id();
-        let folder = env_var("XDG_RUNTIME_DIR").unwrap_or_else(|| format!("/run/user/{uid}"));
+        let folder =
+            environment.text("XDG_RUNTIME_DIR").unwrap_or_else(|| format!("/run/user/{uid}"));
         format!("unix:path={folder}/bus")
     };
-    let given = env_var("DBUS_SESSION_BUS_ADDRESS");
+    let given = environment.text("DBUS_SESSION_BUS_ADDRESS");
     connect(&given.clone().unwrap_or_else(usual), deadline).map_err(|error| {
         let message = match given {
             Some(address) => format!("cannot reach the session bus at {address}: {error}"),
@@ -64,13 +65,14 @@ pub(crate) fn connect_session(deadline: &Deadline) -> Result<Wire> {
 }
 
 /// The address of the accessibility bus.
-pub(crate) fn address(deadline: &Deadline) -> Result<String> {
-    if let Some(address) = env_var("AT_SPI_BUS_ADDRESS") {
+pub(crate) fn address(environment: &Environment, deadline: &Deadline) -> Result<String> {
+    if let Some(address) = environment.text("AT_SPI_BUS_ADDRESS") {
         return Ok(address);
     }
     let call = Call::new(LAUNCHER, "org.a11y.Bus", "GetAddress");
-    let address =
-        query(&mut connect_session(deadline)?, &call, deadline).ok().and_then(|reply| reply.get());
+    let address = query(&mut connect_session(environment, deadline)?, &call, deadline)
+        .ok()
+        .and_then(|reply| reply.get());
     address.ok_or_else(|| {
         Error::new(Code::NoDesktop, "this session has no accessibility bus")
             .with_hint("install at-spi2-core, then log in again")
@@ -79,14 +81,15 @@ pub(crate) fn address(deadline: &Deadline) -> Result<String> {
 
 /// Reports whether accessibility is switched on. The setting is persistent and belongs to the user,
 /// so we never change it.
-pub(crate) fn switch_state(deadline: &Deadline) -> Result<String> {
+pub(crate) fn switch_state(environment: &Environment, deadline: &Deadline) -> Result<String> {
     let call = Call::get(&LAUNCHER.into(), "org.a11y.Status", "IsEnabled");
-    let reply =
-        connect_session(deadline).ok().and_then(|mut wire| query(&mut wire, &call, deadline).ok());
+    let reply = connect_session(environment, deadline)
+        .ok()
+        .and_then(|mut wire| query(&mut wire, &call, deadline).ok());
     if reply.and_then(|reply| reply.property()) == Some(true) {
         return Ok("on".to_owned());
     }
-    if env_var("QT_LINUX_ACCESSIBILITY_ALWAYS_ON").is_some() {
+    if environment.text("QT_LINUX_ACCESSIBILITY_ALWAYS_ON").is_some() {
         return Ok("on for apps that inherit this environment".to_owned());
     }
     Err(Error::new(Code::Unsupported, "off, so Qt apps and browsers may have no tree").with_hint(

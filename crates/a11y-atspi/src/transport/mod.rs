@@ -2,7 +2,6 @@
 
 pub(crate) mod bus;
 pub(crate) mod command_connection;
-pub(crate) mod environment;
 pub(crate) mod errors;
 mod socket;
 pub(crate) mod wire;

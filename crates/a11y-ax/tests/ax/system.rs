@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use a11y_ax::Mac;
 use a11y_ax::host::{Bundle, CURSOR_WINDOW_TITLE};
-use a11y_core::backend::{Audience, Capture, Launcher, Origin};
+use a11y_core::backend::{Audience, Capture, LaunchRequest, Launcher, Origin};
 use a11y_core::{Code, Deadline, Rect};
 use a11y_engine::{CaptureArea, OpenCommand, ScreenshotCommand, Side, WindowAction};
 
@@ -112,7 +112,9 @@ fn an_app_is_opened_by_its_bundle_id_unless_that_means_another_copy() {
     world().system.installed =
         [&real, &link, &copy].map(|app| (app.clone(), safari.clone())).into();
     for app in [&link, &copy] {
-        Mac::with_host(Arc::new(StandIn)).launch(app.to_str().unwrap(), &[]).unwrap();
+        Mac::with_host(Arc::new(StandIn))
+            .launch(&LaunchRequest::new(app.to_str().unwrap()))
+            .unwrap();
     }
     logged(&[
         "open com.apple.Safari with 0 and []",
@@ -135,7 +137,9 @@ fn a_command_that_is_part_of_an_app_takes_that_apps_window() {
     world().system.installed.push((app, bundle));
     world().launch(300, "Code", "com.microsoft.VSCode");
     world().launch(301, "Other", "com.example.other");
-    let launch = Mac::with_host(Arc::new(StandIn)).launch(link.to_str().unwrap(), &[]).unwrap();
+    let launch = Mac::with_host(Arc::new(StandIn))
+        .launch(&LaunchRequest::new(link.to_str().unwrap()))
+        .unwrap();
     let window = |pid| Origin {
         pid: Some(pid),
         app_name: String::new(),

@@ -1,18 +1,57 @@
 //! Starting apps.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Check, NativeWindow};
-use crate::Result;
+use crate::{Code, Error, Result};
+
+/// What to start, and how.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LaunchRequest {
+    /// A program, an installed app's name, a file or a URL.
+    pub what: String,
+    pub arguments: Vec<String>,
+    /// Environment variables besides those that the app inherits.
+    pub variables: Vec<(String, String)>,
+    /// The app's working folder, which is absolute. Relative paths in the request are relative to it.
+    pub folder: Option<PathBuf>,
+}
+
+impl LaunchRequest {
+    pub fn new(what: impl Into<String>) -> Self {
+        Self { what: what.into(), ..Self::default() }
+    }
+
+    /// `what`, and then the arguments.
+    pub fn words(&self) -> impl Iterator<Item = &str> + Clone {
+        std::iter::once(&self.what).chain(&self.arguments).map(String::as_str)
+    }
+
+    /// The file that a word of the request would name.
+    pub fn path_of(&self, word: &str) -> PathBuf {
+        self.folder.as_ref().map_or_else(|| word.into(), |folder| folder.join(word))
+    }
+
+    /// Fails if it has variables or a folder. This is for whatever the system starts on our behalf.
+    pub fn require_no_setup(&self) -> Result<()> {
+        if self.variables.is_empty() && self.folder.is_none() {
+            return Ok(());
+        }
+        let message = "the system starts this itself, so it cannot be given variables or a folder";
+        Err(Error::new(Code::Unsupported, message).with_hint("give the path of its program"))
+    }
+}
 
 pub trait Launcher: Send + Sync {
     /// Starts a program, an installed app, or the handler of a file or URL, with accessibility
     /// enabled. No shell is involved.
-    fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>>;
+    fn launch(&self, request: &LaunchRequest) -> Result<Box<dyn Launch>>;
 
     /// Returns other names of the program that would be started, such as the target of a link or
     /// the handler of a file.
-    fn aliases(&self, _what: &str, _arguments: &[String]) -> Vec<String> {
+    fn aliases(&self, _: &LaunchRequest) -> Vec<String> {
         Vec::new()
     }
 
@@ -38,11 +77,25 @@ pub trait Launch: Send {
         None
     }
 
+    /// The last `max_bytes` that the process and its descendants have written to stdout and stderr.
+    fn output(&self, _max_bytes: usize) -> Result<CapturedOutput> {
+        Err(Error::new(Code::Unsupported, "an app's output is not kept on this system")
+            .with_hint("have the app write a log file"))
+    }
+
     /// The name of the file that was passed to the program, if any.
     fn file_name(&self) -> Option<&str>;
 
     /// Whether a URL was passed to the program.
     fn has_url(&self) -> bool;
+}
+
+/// What a process has written to stdout and stderr, in the order in which it was written.
+#[derive(Clone, Debug)]
+pub struct CapturedOutput {
+    pub text: String,
+    /// How many bytes came before `text`.
+    pub skipped_bytes: u64,
 }
 
 /// How a process exited.

@@ -8,6 +8,7 @@
 mod capture;
 mod clipboard;
 mod dump;
+mod environment;
 mod file_dialog;
 mod input;
 mod launch;
@@ -30,12 +31,13 @@ use crate::{
 pub use capture::{Audience, Capture, Cursor, Ocr, Surface, TextLine};
 pub use clipboard::{Clipboard, ClipboardContent, ClipboardGuard, has_lone_carriage_return};
 pub use dump::{Api, Dump, DumpText, DumpedApp, RawTree, TextFilter};
+pub use environment::Environment;
 pub use file_dialog::{DialogBounds, DialogStep, FileDialogConventions, PathEntry};
 pub use input::{
     Button, Click, Direction, Gesture, Input, KeyPoster, Keyboard, PointerTarget, with_focus_race,
     with_progress, with_total_progress,
 };
-pub use launch::{Exit, Launch, Launcher, Origin};
+pub use launch::{CapturedOutput, Exit, Launch, LaunchRequest, Launcher, Origin};
 pub use probe::{CellFacts, Probe};
 pub use shared_desktop::{Keyring, Peers, Resource, Timestamp, UserPresence};
 pub use windows::{Display, NativeId, NativeWindow, WindowRequest, WindowSystem};

@@ -1,12 +1,14 @@
 //! `open` starts something, and finds the window that comes of it.
 
-use a11y_core::backend::{FetchOptions, Launch, Launcher, NativeWindow, WindowRequest};
+use a11y_core::backend::{
+    FetchOptions, Launch, LaunchRequest, Launcher, NativeWindow, WindowRequest,
+};
 use a11y_core::diff::Change;
 use a11y_core::outline;
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Deadline, Error, Result, Role, States, Traits, Unread};
 
-use crate::actions::launches::Launches;
+use crate::actions::launches::{Launches, Relation};
 use crate::command::action::OpenCommand;
 use crate::command::read::checked_budget;
 use crate::command::window_spec::WindowSpec;
@@ -15,8 +17,10 @@ use crate::policy::guard::Guard;
 use crate::policy::intent::Intent;
 use crate::query::retry::retry;
 use crate::query::waiter::EventWaiter;
+use crate::render::label::quote_path;
 use crate::report::action::DryRun;
 use crate::report::desktop::{OpenNote, OpenReport};
+use crate::runtime::folders::Folders;
 use crate::runtime::poll::poll;
 use crate::snapshot::cache::OpenedApp;
 use crate::snapshot::labels::ref_of;
@@ -54,34 +58,69 @@ pub(crate) fn open(
         )));
     }
     admit_action(call)?;
-    let folders = call.profile.folders();
-    let expand = |word: &str| folders.expand_home(word).to_string_lossy().into_owned();
-    let (program, arguments) =
-        (expand(what), command.arguments.iter().map(|word| expand(word)).collect::<Vec<_>>());
-    let programs = launcher.aliases(&program, &arguments);
+    let request = launch_request(&call.profile.folders(), what, command)?;
+    let programs = launcher.aliases(&request);
     call.audit.lock().app = programs.first().cloned();
     guard.enforce(
         reader,
-        Intent::Launch { what: &program, arguments: &arguments, programs: &programs },
+        Intent::Launch { what: &request.what, arguments: &request.arguments, programs: &programs },
     )?;
     if call.settings().dry_run {
-        return Ok(OpenResult::DryRun(DryRun::Open(program)));
+        return Ok(OpenResult::DryRun(DryRun::Open(request.what)));
     }
 
     let timeout = call.timeout_or(command.timeout, OPEN_TIMEOUT);
     let unlocking = call.allowing(timeout)?;
     retry(&unlocking, timeout, |_| unlocking.require_unlocked())?;
     let reader = &reader.allowing(timeout)?;
-    let before = DesktopState::read(reader)?.natives?;
-    let launch = call.stage("launch", || launcher.launch(&program, &arguments))?;
+    let DesktopState { apps: earlier_apps, natives, .. } = DesktopState::read(reader)?;
+    let before = natives?;
+    let launch = call.stage("launch", || launcher.launch(&request))?;
     let opening = Opening { reader, what, launch, before, until: reader.call.within(timeout) };
     let (report, snapshot) =
         call.stage("await window", || opening.finish(budget)).map_err(Error::after_sending)?;
-    // A launcher that has ended has handed over to a running app, and its status is not that app's.
-    if opening.launch.outcome().is_none() {
-        launches.add(report.pid, opening.launch);
+    if !earlier_apps.iter().any(|app| app.pid == report.pid) {
+        let has_ended = opening.launch.outcome().is_some();
+        let relation = if has_ended { Relation::Detached } else { Relation::Runs };
+        launches.add(report.pid, opening.launch, relation);
+    } else if !request.variables.is_empty() {
+        let message = format!(
+            "{} handed over to a copy that was running already (pid={}), which does not have the variables",
+            quote_short(what),
+            report.pid
+        );
+        let error = Error::new(Code::Unsupported, message);
+        return Err(error.with_hint("quit that copy, then open it again").after_sending());
     }
     Ok(OpenResult::Opened((report, snapshot).into()))
+}
+
+fn launch_request(folders: &Folders, what: &str, command: &OpenCommand) -> Result<LaunchRequest> {
+    let is_malformed = |(name, value): &(String, String)| {
+        name.is_empty() || name.contains(['=', '\0']) || value.contains('\0')
+    };
+    if command.variables.iter().any(is_malformed) {
+        return Err(Error::invalid(
+            "a variable's name is empty or holds \"=\", or a variable holds a NUL character",
+        ));
+    }
+    let folder = match &command.folder {
+        Some(folder) => Some(folders.resolve(&folder.to_string_lossy())?),
+        None => None,
+    };
+    if let Some(folder) = folder.as_ref().filter(|folder| !folder.is_dir()) {
+        let message = format!("there is no folder {}", quote_path(folder));
+        return Err(
+            Error::new(Code::NotFound, message).with_hint("correct the path, or make the folder")
+        );
+    }
+    let expand = |word: &str| folders.expand_home(word).to_string_lossy().into_owned();
+    Ok(LaunchRequest {
+        what: expand(what),
+        arguments: command.arguments.iter().map(|word| expand(word)).collect(),
+        variables: command.variables.clone(),
+        folder,
+    })
 }
 
 struct Opening<'a> {

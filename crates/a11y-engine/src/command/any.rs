@@ -30,6 +30,8 @@ pub enum Command {
     /// Anything that is done to a window or an element, and then verified.
     Action(ActionCommand),
     Open(OpenCommand),
+    /// What the app with this pid has written. `Open` must have started it.
+    AppOutput(u32),
     /// The range counts characters from 0.
     ReadClipboard(Range<usize>),
     WriteClipboard(String),
@@ -53,6 +55,7 @@ impl Command {
             Self::StartVideo(_) | Self::StopVideo => ToolId::Record,
             Self::Action(action) => action.kind.tool(),
             Self::Open(_) => ToolId::Open,
+            Self::AppOutput(_) => ToolId::Read,
             Self::ReadClipboard(_) | Self::WriteClipboard(_) => ToolId::Clipboard,
         })
     }
@@ -88,6 +91,7 @@ impl Command {
             | Self::StartVideo(_)
             | Self::StopVideo
             | Self::Open(_)
+            | Self::AppOutput(_)
             | Self::ReadClipboard(_)
             | Self::WriteClipboard(_) => Ok(()),
         }

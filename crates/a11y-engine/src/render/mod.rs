@@ -1,5 +1,6 @@
 //! Turns reports into text and JSON. This is the only layer that words a successful reply.
 
+pub(crate) mod app_output;
 pub(crate) mod capture;
 pub(crate) mod change;
 pub(crate) mod concern;

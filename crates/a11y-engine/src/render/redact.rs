@@ -1,5 +1,6 @@
 //! Masks the results that the library hands to a program.
 
+use crate::render::app_output::AppOutput;
 use crate::render::capture::{Recognition, Screenshot};
 use crate::render::desktop::{AppInfo, Apps, ClipboardText, Diagnosis, Opened};
 use crate::render::events::{Polled, Watching};
@@ -65,6 +66,7 @@ macro_rules! redact {
 
 redact! {
     AppInfo: texts(name, windows) lines() others(pid, toolkit, responding);
+    AppOutput: texts(text) lines() others(status);
     Apps: texts(apps) lines(lines) others(displays, pointer);
     ClipboardText: texts(text) lines(lines) others(length);
     Diagnosis: texts() lines() others(ok, checks, lines);

@@ -7,6 +7,7 @@ use a11y_core::{Code, Error, Result};
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::render::app_output::{AppOutput, render_app_output};
 use crate::render::capture::{Recognition, Screenshot, render_ocr, render_screenshot};
 use crate::render::desktop::{
     Apps, ClipboardText, Diagnosis, Opened, render_apps, render_clipboard, render_doctor,
@@ -59,6 +60,7 @@ impl From<Output> for Reply {
             Output::Dumped(report) => Self::new(render_dump(report)),
             Output::Action(report) => Self::new(render_action(report)),
             Output::Opened(report) => Self::new(render_open(report)),
+            Output::AppOutput(report) => Self::new(render_app_output(report)),
             Output::Clipboard(report) => Self::new(render_clipboard(report)),
         };
         Self { verdict, ..reply }
@@ -203,6 +205,7 @@ from_output! {
     Ocr => Recognition by render_ocr,
     Action => Outcome by render_action,
     Opened => Opened by render_open,
+    AppOutput => AppOutput by render_app_output,
     Clipboard => ClipboardText by render_clipboard,
 }
 

@@ -3,6 +3,7 @@
 use a11y_core::Result;
 
 use crate::report::action::{ActionReport, Verdict, Via};
+use crate::report::app_output::AppOutputReport;
 use crate::report::capture::{OcrReport, ScreenshotReport};
 use crate::report::desktop::{
     AppsReport, ClipboardReport, DoctorReport, OpenReport, PollReport, WatchReport,
@@ -39,6 +40,7 @@ pub enum Output {
     Dumped(DumpReport),
     Action(ActionReport),
     Opened(OpenReport),
+    AppOutput(AppOutputReport),
     Clipboard(ClipboardReport),
 }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod action;
 pub(crate) mod any;
+pub(crate) mod app_output;
 pub(crate) mod capture;
 pub(crate) mod change;
 pub(crate) mod concern;

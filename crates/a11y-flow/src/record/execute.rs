@@ -41,6 +41,7 @@ fn is_recorded(command: &Command) -> bool {
             true
         }
         Command::Apps
+        | Command::AppOutput(_)
         | Command::Doctor
         | Command::Tree(_)
         | Command::Find(_)

@@ -18,6 +18,8 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use a11y_core::Code;
+use a11y_core::backend::Environment;
 use tempfile::TempDir;
 
 use processes::Processes;
@@ -48,13 +50,19 @@ const WAYLAND_VARIABLES: [(&str, &str); 4] = [
 ];
 
 /// Variables that would lead an app back to the user's desktop, or turn off its accessibility tree.
-const REMOVED_VARIABLES: [&str; 13] = [
+const REMOVED_VARIABLES: [&str; 19] = [
     "GDK_BACKEND",
     "DISPLAY",
     "SWAYSOCK",
     "HYPRLAND_INSTANCE_SIGNATURE",
     "WAYLAND_DISPLAY",
+    "WAYLAND_SOCKET",
+    "I3SOCK",
     "AT_SPI_BUS_ADDRESS",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "DBUS_STARTER_ADDRESS",
+    "DBUS_STARTER_BUS_TYPE",
+    "IBUS_ADDRESS",
     "SESSION_MANAGER",
     "XDG_CURRENT_DESKTOP",
     "NO_AT_BRIDGE",
@@ -77,6 +85,17 @@ pub enum Error {
     Command { program: String, source: io::Error },
     #[error("cannot set up a private desktop: {0}")]
     Io(#[from] io::Error),
+}
+
+impl From<Error> for a11y_core::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Command { .. } => Self::invalid(error.to_string()),
+            _ => {
+                Self::new(Code::NoDesktop, error.to_string()).with_hint("mend that, then try again")
+            }
+        }
+    }
 }
 
 /// The display server that a headless desktop runs.
@@ -104,7 +123,7 @@ pub struct Headless {
     // Fields drop in order, so the processes end before their folder is deleted.
     processes: Processes,
     folder: TempDir,
-    variables: Vec<(&'static str, OsString)>,
+    environment: Environment,
     cookie: [u8; 16],
     display: String,
     /// The virtual keyboard and pointer, on sway.
@@ -116,13 +135,15 @@ impl Headless {
         let private = fs::Permissions::from_mode(0o700);
         let folder = tempfile::Builder::new().prefix("a11y-").permissions(private).tempdir()?;
         let processes = Processes::new(folder.path())?;
-        let variables =
-            [&BASE_VARIABLES.map(|(name, value)| (name, value.into()))[..], &options.variables]
-                .concat();
+        let mut environment = Environment::default();
+        REMOVED_VARIABLES.into_iter().for_each(|name| environment.remove(name));
+        BASE_VARIABLES.into_iter().for_each(|(name, value)| environment.set(name, value));
+        options.variables.iter().for_each(|(name, value)| environment.set(name, value));
+        environment.set(Environment::PRIVATE_MARKER, folder.path());
         let mut desktop = Self {
             processes,
             folder,
-            variables,
+            environment,
             cookie: [0; 16],
             display: String::new(),
             seat: None,
@@ -134,20 +155,20 @@ impl Headless {
 
         match options.screen {
             Screen::X11 => desktop.start_xvfb()?,
-            Screen::Sway | Screen::Bare => desktop
-                .variables
-                .extend(WAYLAND_VARIABLES.map(|(name, value)| (name, value.into()))),
+            Screen::Sway | Screen::Bare => WAYLAND_VARIABLES
+                .into_iter()
+                .for_each(|(name, value)| desktop.environment.set(name, value)),
         }
         // GNOME's portal offers only its Settings interface if `GDK_BACKEND` is set.
         if options.screen == Screen::Bare {
-            desktop.variables.retain(|(name, _)| *name != "GDK_BACKEND");
+            desktop.environment.remove("GDK_BACKEND");
         }
         let mut bus = desktop.command("dbus-daemon");
         let socket = desktop.path().join("bus");
         bus.args(["--session", "--nofork", "--print-address"]);
         bus.arg(format!("--address=unix:path={}", socket.display()));
         let address = desktop.spawn_and_read_line("dbus-daemon", "dbus", &mut bus)?;
-        desktop.variables.push(("DBUS_SESSION_BUS_ADDRESS", address.into()));
+        desktop.environment.set("DBUS_SESSION_BUS_ADDRESS", address);
 
         desktop.start_accessibility_bus()?;
         match options.screen {
@@ -170,9 +191,9 @@ impl Headless {
                 ("XDG_CACHE_HOME", "home/.cache"),
             ]);
         }
-        let folder = self.folder.path();
-        let absolute = |path: &str| folder.join(path).components().collect::<PathBuf>().into();
-        self.variables.extend(paths.into_iter().map(|(name, path)| (name, absolute(path))));
+        for (name, path) in paths {
+            self.environment.set(name, self.path().join(path).components().collect::<PathBuf>());
+        }
         if !options.keep_home {
             self.name_home_for_java();
         }
@@ -184,10 +205,10 @@ impl Headless {
         const VARIABLE: &str = "JAVA_TOOL_OPTIONS";
         let home = self.home().display().to_string();
         let quote = if home.contains([' ', '\'']) { "\"" } else { "" };
-        let mut options = std::env::var_os(VARIABLE).unwrap_or_default();
+        let mut options = self.environment.get(VARIABLE).unwrap_or_default();
         let gap = if options.is_empty() { "" } else { " " };
         options.push(format!("{gap}-Duser.home={quote}{home}{quote}"));
-        self.variables.insert(0, (VARIABLE, options));
+        self.environment.set(VARIABLE, options);
     }
 
     /// An empty home has no keyring, so GNOME Keyring asks for a password to create one. Nobody can
@@ -212,13 +233,12 @@ impl Headless {
 
     /// Creates a command that runs on this desktop and ends with it.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(program);
-        for name in REMOVED_VARIABLES {
-            command.env_remove(name);
-        }
-        command.envs(self.variables.iter().map(|(name, value)| (name, value)));
-        self.processes.mark(&mut command);
-        command
+        self.environment.command(program)
+    }
+
+    /// The variables that lead to this desktop.
+    pub fn environment(&self) -> &Environment {
+        &self.environment
     }
 
     fn spawn(

@@ -5,8 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-/// Every process on the desktop inherits this variable, even one that detaches itself.
-const MARKER_VARIABLE: &str = "A11Y_HEADLESS_DESKTOP";
+use a11y_core::backend::Environment;
 
 /// A script that waits for its standard input to close, which happens however we exit, even on
 /// `kill -9`. It then sends SIGTERM to the marked processes, sends SIGKILL after two seconds, and
@@ -28,7 +27,6 @@ rm -rf "$2"
 "#;
 
 pub(super) struct Processes {
-    folder: std::ffi::OsString,
     watchdog: Child,
     servers: Vec<Child>,
 }
@@ -40,17 +38,13 @@ impl Processes {
             "-c",
             WATCHDOG_SCRIPT,
             "a11y-headless",
-            &format!("{MARKER_VARIABLE}={}", folder.display()),
+            &format!("{}={}", Environment::PRIVATE_MARKER, folder.display()),
         ]);
         watchdog.arg(folder).env_clear().env("PATH", "/usr/bin:/bin");
         watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         // A separate process group keeps a Ctrl+C at the terminal from reaching the watchdog.
         let watchdog = watchdog.process_group(0).spawn()?;
-        Ok(Self { folder: folder.into(), watchdog, servers: Vec::new() })
-    }
-
-    pub(super) fn mark(&self, command: &mut Command) {
-        command.env(MARKER_VARIABLE, &self.folder);
+        Ok(Self { watchdog, servers: Vec::new() })
     }
 
     pub(super) fn start(&mut self, command: &mut Command) -> io::Result<Option<ChildStdout>> {

@@ -20,7 +20,7 @@ impl Headless {
     pub(super) fn start_sway(&mut self) -> Result<(), Error> {
         let config = self.path().join("sway.conf");
         fs::write(&config, CONFIG)?;
-        self.variables.push(("SWAYSOCK", self.path().join("sway.sock").into()));
+        self.environment.set("SWAYSOCK", self.path().join("sway.sock"));
         // Sway refuses to run as root, so a user namespace shows it uid 1 instead. XWayland accepts
         // only a user that has a name, and every system has a name for uid 1.
         let mut sway = match rustix::process::geteuid().is_root() {
@@ -46,7 +46,7 @@ impl Headless {
             Ok(fs::read_to_string(&display_file).ok().filter(|line| line.ends_with('\n')))
         })?;
         if display != "\n" {
-            self.variables.push(("DISPLAY", display.trim().into()));
+            self.environment.set("DISPLAY", display.trim());
         }
         let seat = a11y_wayland::attach_virtual_devices(&self.path().join(WAYLAND_SOCKET));
         self.seat = Some(Box::new(seat.map_err(|error| Error::Failed {

@@ -3,31 +3,24 @@
 use std::process::Stdio;
 use std::{fs, io};
 
+use a11y_x11::authority;
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{AtomEnum, ConnectionExt};
 use x11rb::rust_connection::{DefaultStream, RustConnection};
 
 use super::{Error, Headless, accessibility};
 
-const AUTH_PROTOCOL: &[u8] = b"MIT-MAGIC-COOKIE-1";
-
 impl Headless {
     pub(super) fn start_xvfb(&mut self) -> Result<(), Error> {
         getrandom::fill(&mut self.cookie).map_err(|error| io::Error::other(error.to_string()))?;
-        // An Xauthority entry for any host and display: the family, followed by the address,
-        // display, protocol name and secret.
-        let mut authority = vec![0xff, 0xff];
-        for field in [&[][..], &[], AUTH_PROTOCOL, &self.cookie] {
-            authority.extend((field.len() as u16).to_be_bytes().iter().chain(field));
-        }
-        fs::write(self.path().join("xauth"), authority)?;
+        fs::write(self.path().join("xauth"), authority::file_with(&self.cookie))?;
         let mut xvfb = self.command("Xvfb");
         // Without `-noreset`, Xvfb forgets the address of the accessibility bus when its last
         // client disconnects.
         xvfb.args("-displayfd 1 -screen 0 1600x1000x24 -nolisten tcp -noreset -auth".split(' '));
         self.display =
             self.spawn_and_read_line("Xvfb", "xvfb", xvfb.arg(self.path().join("xauth")))?;
-        self.variables.push(("DISPLAY", format!(":{}", self.display).into()));
+        self.environment.set("DISPLAY", format!(":{}", self.display));
 
         Ok(())
     }
@@ -48,7 +41,7 @@ impl Headless {
         let conn = RustConnection::connect_to_stream_with_auth_info(
             stream,
             0,
-            AUTH_PROTOCOL.into(),
+            authority::PROTOCOL.into(),
             self.cookie.into(),
         );
         let conn = conn.map_err(io::Error::other)?;

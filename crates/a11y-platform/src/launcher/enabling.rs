@@ -8,6 +8,7 @@ use std::process::Command;
 use a11y_core::backend::Check;
 use a11y_core::{Code, Error, Result};
 
+use super::context::Context;
 use super::java;
 use super::libraries::find_library;
 
@@ -26,9 +27,13 @@ const CHROMIUM_BROWSERS: [&str; 6] =
     ["chromium", "google-chrome", "microsoft-edge", "brave", "vivaldi", "opera"];
 
 /// The command that starts `program` with accessibility on.
-pub(super) fn accessible_command(program: &OsStr, arguments: &[OsString]) -> Command {
+pub(super) fn accessible_command(
+    context: &Context,
+    program: &OsStr,
+    arguments: &[OsString],
+) -> Command {
     let name = Path::new(program).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let mut command = Command::new(program);
+    let mut command = context.environment.command(program);
     if CHROMIUM_BROWSERS.iter().any(|browser| name.starts_with(browser)) {
         command.arg(CHROMIUM_FLAG);
     }
@@ -44,26 +49,28 @@ pub(super) fn accessible_command(program: &OsStr, arguments: &[OsString]) -> Com
         arguments.splice(run + 1..run + 1, flags);
     }
     // An Electron app reads its own arguments by position, so the flag comes after them.
-    if is_electron(program) && !arguments.iter().any(|word| word == "--") {
+    if is_electron(context, program) && !arguments.iter().any(|word| word == "--") {
         arguments.push(CHROMIUM_FLAG.into());
     }
     command.args(&arguments).envs(ENABLING_VARIABLES.map(|name| (name, "1")));
     for name in DISABLING_VARIABLES {
         command.env_remove(name);
     }
+    // What the caller has asked for wins.
+    command.envs(context.request.variables.iter().cloned());
     if find_gtk_2_modules().is_ok() {
-        let own = std::env::var_os(GTK_2_VARIABLE).filter(|own| !own.is_empty());
+        let own = context.environment.get(GTK_2_VARIABLE);
         let modules = own.into_iter().chain(GTK_2_MODULES.map(|(module, _)| module.into()));
         command.env(GTK_2_VARIABLE, modules.collect::<Vec<_>>().join(OsStr::new(":")));
     }
-    java::enable(&mut command);
+    java::enable(context, &mut command);
     command
 }
 
 /// Whether a program lies beside Chromium's resources and an app for it. VS Code and its like put their
 /// command in a folder below those.
-fn is_electron(program: &OsStr) -> bool {
-    let Some(path) = which::which(program).ok().and_then(|path| path.canonicalize().ok()) else {
+fn is_electron(context: &Context, program: &OsStr) -> bool {
+    let Some(path) = context.find_program(program).and_then(|path| path.canonicalize().ok()) else {
         return false;
     };
     path.ancestors().skip(1).take(2).any(|folder| {
@@ -101,11 +108,15 @@ mod tests {
     use std::fs;
     use std::os::unix::fs::PermissionsExt;
 
+    use a11y_core::backend::{Environment, LaunchRequest};
+
     use super::*;
 
     fn arguments_for(program: impl AsRef<OsStr>, given: &[&str]) -> Vec<String> {
         let given: Vec<_> = given.iter().map(OsString::from).collect();
-        let command = accessible_command(program.as_ref(), &given);
+        let request = LaunchRequest::default();
+        let context = Context::new(&Environment::default(), &request).unwrap();
+        let command = accessible_command(&context, program.as_ref(), &given);
         command.get_args().map(|word| word.to_string_lossy().into_owned()).collect()
     }
 

@@ -9,6 +9,7 @@ use a11y_core::{Code, Error, Result};
 use ini_core::Item;
 
 use super::LaunchCommand;
+use super::context::Context;
 
 /// The field codes that mark where an `Exec` line takes files and URLs.
 const FIELD_CODES: [&str; 4] = ["%f", "%F", "%u", "%U"];
@@ -31,13 +32,8 @@ pub(super) fn read_section(path: &Path, wanted: &str) -> HashMap<String, String>
 }
 
 /// The `applications` folders in order of precedence, starting with the user's own.
-pub(super) fn application_folders() -> Vec<PathBuf> {
-    let base = xdg::BaseDirectories::new();
-    base.get_data_home()
-        .into_iter()
-        .chain(base.get_data_dirs())
-        .map(|data| data.join("applications"))
-        .collect()
+pub(super) fn application_folders(context: &Context) -> Vec<PathBuf> {
+    context.data_folders().iter().map(|data| data.join("applications")).collect()
 }
 
 pub(super) struct Entry {
@@ -58,9 +54,9 @@ impl Entry {
         self.keys.get(key).map_or("", String::as_str)
     }
 
-    fn can_run(&self) -> bool {
+    fn can_run(&self, context: &Context) -> bool {
         let is_installed =
-            self.get("TryExec").is_empty() || which::which(self.get("TryExec")).is_ok();
+            self.get("TryExec").is_empty() || context.find_program(self.get("TryExec")).is_some();
         !self.get("Exec").is_empty() && self.get("Hidden") != "true" && is_installed
     }
 
@@ -123,15 +119,15 @@ impl Entry {
     }
 }
 
-pub(super) fn find_by_id(file_name: &str) -> Option<Entry> {
-    application_folders()
+pub(super) fn find_by_id(context: &Context, file_name: &str) -> Option<Entry> {
+    application_folders(context)
         .iter()
         .find_map(|folder| Entry::read(&folder.join(file_name)))
-        .filter(Entry::can_run)
+        .filter(|entry| entry.can_run(context))
 }
 
-fn all_entries() -> Vec<Entry> {
-    let files = application_folders()
+fn all_entries(context: &Context) -> Vec<Entry> {
+    let files = application_folders(context)
         .into_iter()
         .flat_map(std::fs::read_dir)
         .flatten()
@@ -142,21 +138,21 @@ fn all_entries() -> Vec<Entry> {
     let mut seen = HashSet::new();
     let first_of_each =
         paths.filter_map(|path| Entry::read(&path)).filter(|entry| seen.insert(entry.id.clone()));
-    first_of_each.filter(Entry::can_run).collect()
+    first_of_each.filter(|entry| entry.can_run(context)).collect()
 }
 
 /// Lists the entries that declare support for a media type, sorted so that the result does not
 /// depend on directory order.
-pub(super) fn for_type(media_type: &str) -> Vec<Entry> {
-    let mut entries = all_entries();
+pub(super) fn for_type(context: &Context, media_type: &str) -> Vec<Entry> {
+    let mut entries = all_entries(context);
     entries.retain(|entry| entry.get("MimeType").split(';').any(|declared| declared == media_type));
     entries.sort_by_key(|entry| (entry.get("NoDisplay") == "true", entry.id.clone()));
     entries
 }
 
 /// Finds an entry by its id, then by its name, and then by a translation of its name.
-pub(super) fn find_by_name(what: &str) -> Result<Entry> {
-    let mut entries = all_entries();
+pub(super) fn find_by_name(context: &Context, what: &str) -> Result<Entry> {
+    let mut entries = all_entries(context);
     let wanted = what.trim().to_lowercase();
     let is_wanted = |text: &str| text.to_lowercase() == wanted;
     let is_listed = |entry: &Entry| entry.get("NoDisplay") != "true";

@@ -7,6 +7,7 @@ use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, Result};
 use xdg_mime::SharedMimeInfo;
 
+use super::context::Context;
 use super::entries::{self, Entry};
 
 pub(super) fn is_program(path: &Path) -> bool {
@@ -23,14 +24,10 @@ pub(super) fn interpreter(script: &Path) -> Option<PathBuf> {
 }
 
 /// Lists each file and section that may name a handler, in order of precedence.
-fn association_lists() -> Vec<(PathBuf, &'static str)> {
-    let base = xdg::BaseDirectories::new();
-    let folders = base
-        .get_config_home()
-        .into_iter()
-        .chain(base.get_config_dirs())
-        .chain(entries::application_folders());
-    let desktops = std::env::var("XDG_CURRENT_DESKTOP").unwrap_or_default().to_lowercase();
+fn association_lists(context: &Context) -> Vec<(PathBuf, &'static str)> {
+    let folders = context.config_folders().into_iter().chain(entries::application_folders(context));
+    let desktops =
+        context.environment.text("XDG_CURRENT_DESKTOP").unwrap_or_default().to_lowercase();
     let names = desktops.split_terminator(':').map(|desktop| format!("{desktop}-mimeapps.list"));
     let names: Vec<_> = names.chain(["mimeapps.list".to_owned()]).collect();
     let files: Vec<_> =
@@ -40,8 +37,8 @@ fn association_lists() -> Vec<(PathBuf, &'static str)> {
 }
 
 /// Finds a graphical app for the first of `types` that has one.
-fn for_media_types(types: &[String]) -> Result<Entry> {
-    let lists: Vec<_> = association_lists()
+fn for_media_types(context: &Context, types: &[String]) -> Result<Entry> {
+    let lists: Vec<_> = association_lists(context)
         .iter()
         .map(|(file, section)| entries::read_section(file, section))
         .collect();
@@ -50,8 +47,8 @@ fn for_media_types(types: &[String]) -> Result<Entry> {
             .iter()
             .filter_map(|list| list.get(media_type))
             .flat_map(|ids| ids.split_terminator(';'));
-        let chosen: Vec<_> = ids.filter_map(entries::find_by_id).collect();
-        chosen.into_iter().chain(entries::for_type(media_type))
+        let chosen: Vec<_> = ids.filter_map(|id| entries::find_by_id(context, id)).collect();
+        chosen.into_iter().chain(entries::for_type(context, media_type))
     };
     let mut apps = types.iter().flat_map(for_type);
     apps.find(|entry| !entry.needs_terminal()).ok_or_else(|| {
@@ -60,7 +57,7 @@ fn for_media_types(types: &[String]) -> Result<Entry> {
     })
 }
 
-pub(super) fn for_file(path: &Path) -> Result<Entry> {
+pub(super) fn for_file(context: &Context, path: &Path) -> Result<Entry> {
     let database = SharedMimeInfo::new();
     let by_name = path
         .file_name()
@@ -78,14 +75,14 @@ pub(super) fn for_file(path: &Path) -> Result<Entry> {
         }
     };
     let plain = (media_type.type_() == "text").then(|| "text/plain".to_owned());
-    for_media_types(&[media_type.to_string()].into_iter().chain(plain).collect::<Vec<_>>())
+    for_media_types(context, &[media_type.to_string()].into_iter().chain(plain).collect::<Vec<_>>())
 }
 
-pub(super) fn for_scheme(scheme: &str) -> Result<Entry> {
+pub(super) fn for_scheme(context: &Context, scheme: &str) -> Result<Entry> {
     match &*scheme.to_lowercase() {
         "file" => {
             Err(Error::invalid("a file is opened by its path").with_hint("leave out file://"))
         }
-        scheme => for_media_types(&[format!("x-scheme-handler/{scheme}")]),
+        scheme => for_media_types(context, &[format!("x-scheme-handler/{scheme}")]),
     }
 }

@@ -13,6 +13,7 @@ use std::process::Command;
 
 use a11y_core::{Code, Error, Result};
 
+use super::context::Context;
 use super::java_classes::{CLASSES, GC_LISTENER, PACKAGE, PROVIDER, PROVIDER_NAME};
 use super::libraries::find_library;
 use super::scripts::start_of_script;
@@ -72,8 +73,8 @@ fn has_listener(jar: &[u8]) -> bool {
 }
 
 /// Returns the folder to put on the class path, before `jar`.
-fn install_classes(jar: &Path) -> io::Result<PathBuf> {
-    let folder = session_folder()?.join("java");
+fn install_classes(context: &Context, jar: &Path) -> io::Result<PathBuf> {
+    let folder = session_folder(&context.environment)?.join("java");
     // Up to 0.42 the wrapper frees a cell's or an item's object again at every garbage collection,
     // which corrupts the app's memory. Our listener frees nothing.
     let listener = folder.join(PACKAGE).join(GC_LISTENER.0);
@@ -90,9 +91,9 @@ fn install_classes(jar: &Path) -> io::Result<PathBuf> {
     Ok(folder)
 }
 
-fn options() -> Option<String> {
+fn options(context: &Context) -> Option<String> {
     let (jar, library) = find_wrapper()?;
-    let paths = [install_classes(&jar).ok()?, jar, library];
+    let paths = [install_classes(context, &jar).ok()?, jar, library];
     let is_plain = |path: &&str| !path.contains(|c: char| c.is_whitespace() || ":'\"".contains(c));
     let [classes, jar, library] = paths.each_ref().map(|path| path.to_str().filter(is_plain));
     // Both paths are added to the runtime's own, and an app's class path does not replace them.
@@ -117,20 +118,23 @@ fn reads_first_line_of_version(script: &str) -> bool {
     checks.any(|(_, rest)| rest.contains("2>&1") && takes_first(rest) && !rest.contains("grep"))
 }
 
-pub(super) fn enable(command: &mut Command) {
-    let program = which::which(command.get_program()).ok();
-    let mut files = program.into_iter().chain(command.get_args().take(1).map(PathBuf::from));
+pub(super) fn enable(context: &Context, command: &mut Command) {
+    let program = context.find_program(command.get_program());
+    let mut files = program.into_iter().chain(
+        command.get_args().take(1).map(|word| context.request.path_of(&word.to_string_lossy())),
+    );
     let is_fragile = files
         .any(|file| start_of_script(&file).is_some_and(|text| reads_first_line_of_version(&text)));
     // Such a script may still pass this variable on to the app, by convention.
     let variable = if is_fragile { "JAVA_OPTS" } else { OPTIONS_VARIABLE };
-    let own = std::env::var_os(variable).filter(|own| !own.is_empty());
+    let own = context.environment.get(variable);
     let has_own_technology = own.iter().any(|own| own.to_string_lossy().contains(PROPERTY));
-    let ours = options().filter(|_| !has_own_technology).map(OsString::from);
+    let ours = options(context).filter(|_| !has_own_technology).map(OsString::from);
     // A private desktop names its home folder, which Java would announce too.
     let is_only_home =
         |options: &String| options.starts_with(HOME_OPTION) && !options.contains(' ');
-    let home = std::env::var(OPTIONS_VARIABLE).ok().filter(|all| is_fragile && is_only_home(all));
+    let home =
+        context.environment.text(OPTIONS_VARIABLE).filter(|all| is_fragile && is_only_home(all));
     if home.is_some() {
         command.env_remove(OPTIONS_VARIABLE);
     }

@@ -1,5 +1,6 @@
 //! Launches programs, installed apps, files and URLs on Linux, without a shell.
 
+mod context;
 mod enabling;
 mod entries;
 mod handlers;
@@ -12,15 +13,16 @@ mod scripts;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use a11y_core::backend::{Check, Launch, Launcher};
+use a11y_core::backend::{Check, Environment, Launch, LaunchRequest, Launcher};
 use a11y_core::text::{quote_short, url_scheme};
 use a11y_core::{Code, Error, Result};
 
+use context::Context;
 use entries::Entry;
 
 const SYSTEM_FOLDERS: [&str; 5] = ["/usr", "/opt", "/snap", "/nix", "/var/lib/flatpak"];
 
-pub(crate) struct Xdg;
+pub(crate) struct Xdg(pub(crate) Environment);
 
 /// The command that opens what the caller asked for.
 #[derive(Debug, Default)]
@@ -32,35 +34,34 @@ struct LaunchCommand {
 }
 
 impl Launcher for Xdg {
-    fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>> {
-        let given: Vec<_> =
-            std::iter::once(what).chain(arguments.iter().map(String::as_str)).collect();
-        let is_document = |path: &&str| Path::new(path).is_file() && which::which(path).is_err();
-        let file =
-            given.iter().copied().find(is_document).filter(|path| !path.ends_with(".desktop"));
+    fn launch(&self, request: &LaunchRequest) -> Result<Box<dyn Launch>> {
+        let context = Context::new(&self.0, request)?;
+        let is_document =
+            |word: &&str| request.path_of(word).is_file() && context.find_program(word).is_none();
+        let file = request.words().find(is_document).filter(|path| !path.ends_with(".desktop"));
         let file_name =
             file.and_then(|file| Path::new(file).file_name()?.to_str().map(str::to_owned));
-        let has_url = given.iter().any(|word| matches!(url_scheme(word), Some("http" | "https")));
-        Ok(Box::new(process::LaunchedProcess::spawn(
-            resolve_command(what, arguments)?,
-            file_name,
-            has_url,
-        )?))
+        let has_url =
+            request.words().any(|word| matches!(url_scheme(word), Some("http" | "https")));
+        let command = resolve_command(&context)?;
+        Ok(Box::new(process::LaunchedProcess::spawn(&context, command, file_name, has_url)?))
     }
 
     fn diagnose(&self) -> Vec<Check> {
         enabling::diagnose()
     }
 
-    fn aliases(&self, what: &str, arguments: &[String]) -> Vec<String> {
-        let Ok(LaunchCommand { argv, classes, .. }) = resolve_command(what, arguments) else {
+    fn aliases(&self, request: &LaunchRequest) -> Vec<String> {
+        let Ok(context) = Context::new(&self.0, request) else { return Vec::new() };
+        let Ok(LaunchCommand { argv, classes, .. }) = resolve_command(&context) else {
             return Vec::new();
         };
         let program =
-            argv.first().map(|first| which::which(first).unwrap_or_else(|_| first.into()));
+            argv.first().map(|first| context.find_program(first).unwrap_or_else(|| first.into()));
         let real_path = program.as_ref().and_then(|program| program.canonicalize().ok());
         // Many installed apps are scripts, or are started through `env` or an interpreter.
-        let is_installed = !classes.is_empty() && Entry::read(Path::new(what)).is_none();
+        let is_installed =
+            !classes.is_empty() && Entry::read(&request.path_of(&request.what)).is_none();
         let is_own_script = |real_path: &&PathBuf| {
             !is_installed && !SYSTEM_FOLDERS.iter().any(|folder| real_path.starts_with(folder))
         };
@@ -77,17 +78,19 @@ impl Launcher for Xdg {
 
 /// Resolves `what`, trying in turn a desktop entry's path, a program, a file, a URL and an
 /// installed app's name.
-fn resolve_command(what: &str, arguments: &[String]) -> Result<LaunchCommand> {
+fn resolve_command(context: &Context) -> Result<LaunchCommand> {
+    let LaunchRequest { what, arguments, .. } = context.request;
     let arguments: Vec<OsString> = arguments.iter().map(Into::into).collect();
-    let path = std::path::absolute(what).unwrap_or_else(|_| what.into());
+    let path = std::path::absolute(context.request.path_of(what)).unwrap_or_else(|_| what.into());
     let with_handler = |entry: Entry, document: OsString| match arguments.is_empty() {
         true => entry.command(&[document]),
         false => Err(Error::invalid("args go with a program or an app, not with a file or a URL")),
     };
     // Some file systems mark every file as executable, so check the contents of one that is given
     // by path.
-    let program =
-        which::which(what).ok().filter(|found| !what.contains('/') || handlers::is_program(found));
+    let program = context
+        .find_program(what)
+        .filter(|found| !what.contains('/') || handlers::is_program(found));
     if path.extension().is_some_and(|extension| extension == "desktop")
         && let Some(entry) = Entry::read(&path)
     {
@@ -98,9 +101,9 @@ fn resolve_command(what: &str, arguments: &[String]) -> Result<LaunchCommand> {
             ..LaunchCommand::default()
         })
     } else if path.exists() {
-        with_handler(handlers::for_file(&path)?, path.into())
+        with_handler(handlers::for_file(context, &path)?, path.into())
     } else if let Some(scheme) = url_scheme(what) {
-        with_handler(handlers::for_scheme(scheme)?, what.into())
+        with_handler(handlers::for_scheme(context, scheme)?, what.into())
     } else if what.contains('/') && !what.contains(' ') || what.starts_with('/') {
         Err(Error::new(
             Code::NotFound,
@@ -108,6 +111,6 @@ fn resolve_command(what: &str, arguments: &[String]) -> Result<LaunchCommand> {
         )
         .with_hint("correct the path"))
     } else {
-        entries::find_by_name(what)?.command(&arguments)
+        entries::find_by_name(context, what)?.command(&arguments)
     }
 }

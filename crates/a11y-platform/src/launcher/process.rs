@@ -1,6 +1,7 @@
 //! Starts a process, and tells its windows from those of other processes.
 
 use std::fs::{self, File};
+use std::io;
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -8,11 +9,12 @@ use std::process::{ExitStatus, Stdio};
 use std::sync::{Arc, OnceLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use a11y_core::backend::{Exit, Launch, Origin};
+use a11y_core::backend::{CapturedOutput, Exit, Launch, Origin};
 use a11y_core::text::{one_line, quote_short};
 use a11y_core::{Code, Error, Result};
 use nix::unistd::{Pid, getpgid};
 
+use super::context::Context;
 use super::enabling::accessible_command;
 use super::{LaunchCommand, java, scripts};
 
@@ -50,6 +52,7 @@ pub(super) fn is_generic_runner(name: &str) -> bool {
 
 impl LaunchedProcess {
     pub(super) fn spawn(
+        context: &Context,
         launch: LaunchCommand,
         file_name: Option<String>,
         has_url: bool,
@@ -57,7 +60,7 @@ impl LaunchedProcess {
         let (first, arguments) =
             launch.argv.split_first().ok_or_else(|| Error::invalid("the command is empty"))?;
         let program = lowercase_file_name(first.as_ref());
-        let spawn_error = |error: std::io::Error| {
+        let spawn_error = |error: io::Error| {
             Error::new(
                 Code::Unsupported,
                 format!("cannot start {}: {error}", quote_short(&program)),
@@ -66,12 +69,14 @@ impl LaunchedProcess {
         };
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         let token = format!("a11y-{}-{}", std::process::id(), now.as_nanos());
-        let runtime = xdg::BaseDirectories::new().get_runtime_directory().cloned();
-        let output = tempfile::tempfile_in(runtime.unwrap_or_else(|_| std::env::temp_dir()))
-            .map_err(spawn_error)?;
-        let mut command = accessible_command(first, arguments);
+        let in_runtime = context
+            .environment
+            .get("XDG_RUNTIME_DIR")
+            .and_then(|folder| tempfile::tempfile_in(folder).ok());
+        let output = in_runtime.map_or_else(tempfile::tempfile, Ok).map_err(spawn_error)?;
+        let mut command = accessible_command(context, first, arguments);
         command.env(MARKER_VARIABLE, &token).env("DESKTOP_STARTUP_ID", &token);
-        if let Some(folder) = &launch.folder {
+        if let Some(folder) = context.request.folder.as_ref().or(launch.folder.as_ref()) {
             command.current_dir(folder);
         }
         // The app must not inherit our standard streams. They may carry the MCP protocol, and the
@@ -86,7 +91,7 @@ impl LaunchedProcess {
         let shared_status = Arc::clone(&status);
         std::thread::spawn(move || child.wait().map(|status| shared_status.set(status)));
 
-        let real_path = which::which(first).ok().and_then(|found| found.canonicalize().ok());
+        let real_path = context.find_program(first).and_then(|found| found.canonicalize().ok());
         // A script such as `loimpress` only runs another program, which may hand over to a running copy.
         let inner = real_path.as_deref().and_then(scripts::final_program);
         let paths = real_path.into_iter().chain(inner);
@@ -99,12 +104,16 @@ impl LaunchedProcess {
         Ok(Self { program, pid, token, names, status, output, file_name, has_url })
     }
 
+    fn read_tail(&self, max_bytes: usize) -> io::Result<CapturedOutput> {
+        let length = self.output.metadata()?.len();
+        let mut tail = vec![0; length.min(max_bytes as u64) as usize];
+        let skipped_bytes = length - tail.len() as u64;
+        self.output.read_exact_at(&mut tail, skipped_bytes)?;
+        Ok(CapturedOutput { text: String::from_utf8_lossy(&tail).into_owned(), skipped_bytes })
+    }
+
     fn output_tail(&self) -> Vec<String> {
-        let length = self.output.metadata().map_or(0, |file| file.len());
-        let mut tail = vec![0; length.min(1000) as usize];
-        let from = length - tail.len() as u64;
-        _ = self.output.read_exact_at(&mut tail, from);
-        let text = String::from_utf8_lossy(&tail);
+        let text = self.read_tail(1000).map(|tail| tail.text).unwrap_or_default();
         let lines = text.lines().filter(|line| !line.trim().is_empty() && !java::is_echo(line));
         lines.map(|line| format!("it said: {}", quote_short(&one_line(line)))).collect()
     }
@@ -151,6 +160,12 @@ impl Launch for LaunchedProcess {
         let status = self.status.get()?;
         let output = self.output_tail();
         Some(Exit { is_success: status.success(), status: status.to_string(), output })
+    }
+
+    fn output(&self, max_bytes: usize) -> Result<CapturedOutput> {
+        self.read_tail(max_bytes).map_err(|error| {
+            Error::new(Code::Unsupported, format!("cannot read the app's output: {error}"))
+        })
     }
 
     fn file_name(&self) -> Option<&str> {

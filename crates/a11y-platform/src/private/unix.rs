@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
+use a11y_core::backend::Environment;
 use rustix::process::geteuid;
 
 fn is_own_folder(path: &Path) -> bool {
@@ -41,25 +42,25 @@ pub fn user_folder() -> io::Result<PathBuf> {
 }
 
 /// The folder for this login session. A headless desktop has its own, which is deleted with it.
-pub fn session_folder() -> io::Result<PathBuf> {
+pub fn session_folder(environment: &Environment) -> io::Result<PathBuf> {
     let runtime =
-        std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from).filter(|path| is_own_folder(path));
+        environment.get("XDG_RUNTIME_DIR").map(PathBuf::from).filter(|path| is_own_folder(path));
     runtime.map_or_else(user_folder, |runtime| make_private(runtime.join("a11y")))
 }
 
 /// A name for the display that is safe in a file name. All processes that share a keyboard get the
 /// same name.
-pub fn screen_name() -> io::Result<String> {
-    if let Some(socket) = std::env::var_os("WAYLAND_DISPLAY").filter(|name| !name.is_empty()) {
+pub fn screen_name(environment: &Environment) -> io::Result<String> {
+    if let Some(socket) = environment.get("WAYLAND_DISPLAY") {
         // Every headless desktop's socket has the same name, so use its device and inode.
         let socket =
-            Path::new(&std::env::var_os("XDG_RUNTIME_DIR").unwrap_or_default()).join(socket);
+            Path::new(&environment.get("XDG_RUNTIME_DIR").unwrap_or_default()).join(socket);
         return Ok(socket.metadata().map_or("wayland".into(), |metadata| {
             format!("wayland{}x{}", metadata.dev(), metadata.ino())
         }));
     }
     let display =
-        std::env::var("DISPLAY").ok().filter(|_| cfg!(target_os = "linux")).unwrap_or_default();
+        environment.text("DISPLAY").filter(|_| cfg!(target_os = "linux")).unwrap_or_default();
     let (host, number) = display.rsplit_once(':').unwrap_or_default();
     let name = format!(
         "screen{}{}",

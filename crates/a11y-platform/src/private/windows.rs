@@ -6,6 +6,8 @@ use std::os::windows::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use a11y_core::backend::Environment;
+
 const FILE_FLAG_DELETE_ON_CLOSE: u32 = 0x0400_0000;
 const ERROR_ACCESS_DENIED: i32 = 5;
 const ERROR_SHARING_VIOLATION: i32 = 32;
@@ -23,13 +25,13 @@ pub fn user_folder() -> io::Result<PathBuf> {
     Ok(path)
 }
 
-pub fn session_folder() -> io::Result<PathBuf> {
+pub fn session_folder(_: &Environment) -> io::Result<PathBuf> {
     user_folder()
 }
 
 /// A name for the session that is safe in a file name. All processes that share a keyboard get the
 /// same name.
-pub fn screen_name() -> io::Result<String> {
+pub fn screen_name(_: &Environment) -> io::Result<String> {
     Ok(format!("session{}", a11y_win32::Account::of(std::process::id())?.session))
 }
 

@@ -5,10 +5,10 @@ mod job;
 mod start;
 mod started;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use a11y_core::backend::{Check, Launch, Launcher};
+use a11y_core::backend::{Check, Launch, LaunchRequest, Launcher};
 use a11y_core::text::{quote_short, url_scheme};
 use a11y_core::{Code, Deadline, Error, Result};
 use windows::Win32::System::Com::*;
@@ -25,21 +25,22 @@ const LAUNCH_TIMEOUT: Duration = Duration::from_secs(20);
 pub(crate) struct SystemLauncher;
 
 impl Launcher for SystemLauncher {
-    fn launch(&self, what: &str, arguments: &[String]) -> Result<Box<dyn Launch>> {
+    fn launch(&self, request: &LaunchRequest) -> Result<Box<dyn Launch>> {
         static WORKERS: WorkerPool = WorkerPool::new();
-        let words: Vec<_> = [&[what.to_owned()], arguments].concat();
-        if words.iter().any(|word| word.contains('\0')) {
+        let (what, request) = (&request.what, request.clone());
+        if request.words().any(|word| word.contains('\0')) {
             return Err(Error::invalid("what and args cannot hold a NUL character"));
         }
         let work = move || {
             let _apartment = Apartment::enter();
-            let mut started = launch(&words[0], &words[1..])?;
-            let mut files = words.iter().map(Path::new).filter(|path| path.is_file());
+            let mut started = launch(&request)?;
+            let mut files =
+                request.words().map(|word| request.path_of(word)).filter(|path| path.is_file());
             let file =
                 files.find(|path| !find::is_program(path) && !find::has_extension(path, "lnk"));
             started.file_name = file.and_then(|file| Some(file.file_name()?.to_str()?.to_owned()));
             started.has_url =
-                words.iter().any(|word| matches!(url_scheme(word), Some("http" | "https")));
+                request.words().any(|word| matches!(url_scheme(word), Some("http" | "https")));
             Ok(started)
         };
         let started: Result<StartedProcess> =
@@ -51,9 +52,10 @@ impl Launcher for SystemLauncher {
         Ok(Box::new(started?))
     }
 
-    fn aliases(&self, what: &str, _: &[String]) -> Vec<String> {
+    fn aliases(&self, request: &LaunchRequest) -> Vec<String> {
+        let what = &*request.what;
         let _apartment = Apartment::enter();
-        let handler = match (url_scheme(what), find::program(what)) {
+        let handler = match (url_scheme(what), find_program(request)) {
             (Some(scheme), _) => find::handler(scheme),
             (_, Some(program)) => {
                 Some(Handler::Program(stem(program.canonicalize().unwrap_or(program))))
@@ -93,7 +95,21 @@ impl Drop for Apartment {
     }
 }
 
-fn launch(what: &str, arguments: &[String]) -> Result<StartedProcess> {
+fn find_program(request: &LaunchRequest) -> Option<PathBuf> {
+    match request.what.contains(['/', '\\']) {
+        true => find::program(&request.path_of(&request.what).to_string_lossy()),
+        false => find::program(&request.what),
+    }
+}
+
+fn launch(request: &LaunchRequest) -> Result<StartedProcess> {
+    let (what, arguments) = (&*request.what, &request.arguments[..]);
+    if url_scheme(what).is_none()
+        && let Some(program) = find_program(request)
+    {
+        return start::program(&program, request);
+    }
+    request.require_no_setup()?;
     let path = std::path::absolute(what).unwrap_or_else(|_| what.into());
     let require_no_arguments = || match arguments.is_empty() {
         true => Ok(()),
@@ -102,8 +118,6 @@ fn launch(what: &str, arguments: &[String]) -> Result<StartedProcess> {
     if let Some(scheme) = url_scheme(what) {
         require_no_arguments()?;
         start::by_association(what.as_ref(), &[], find::handler(scheme))
-    } else if let Some(program) = find::program(what) {
-        start::program(&program, arguments)
     } else if path.exists() {
         if !find::has_extension(&path, "lnk") {
             require_no_arguments()?;
@@ -145,7 +159,7 @@ mod tests {
             link.SetPath(w!(r"C:\Windows\System32\cmd.exe")).unwrap();
             link.cast::<IPersistFile>().unwrap().Save(&HSTRING::from(&path), true).unwrap();
         }
-        let aliases = [&name, &path].map(|what| SystemLauncher.aliases(what, &[]));
+        let aliases = [&name, &path].map(|what| SystemLauncher.aliases(&LaunchRequest::new(what)));
         std::fs::remove_file(path).unwrap();
         assert_eq!(aliases, [["cmd"], ["cmd"]]);
     }

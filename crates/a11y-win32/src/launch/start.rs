@@ -1,9 +1,12 @@
 //! Starts a program, an associated app or a packaged app. The new process never inherits our
 //! handles, because our stdout may carry the protocol.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::os::windows::ffi::OsStrExt;
 use std::path::Path;
 
+use a11y_core::backend::LaunchRequest;
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, Result};
 use windows::Win32::Foundation::{CloseHandle, ERROR_ELEVATION_REQUIRED, ERROR_NO_ASSOCIATION};
@@ -54,37 +57,68 @@ fn launch_error(what: &str, error: &windows::core::Error) -> Error {
     }
 }
 
-pub(super) fn program(path: &Path, arguments: &[String]) -> Result<StartedProcess> {
+pub(super) fn program(path: &Path, request: &LaunchRequest) -> Result<StartedProcess> {
     let name = stem(path);
     let switch =
         if CHROMIUM_BROWSERS.contains(&&*name) { "--force-renderer-accessibility " } else { "" };
+    let arguments = format!("{switch}{}", join_arguments(&request.arguments));
     let process =
-        create(path, &format!("{switch}{}", join_arguments(arguments)), CREATE_NEW_CONSOLE);
+        create(path, &arguments, &request.variables, request.folder.as_deref(), CREATE_NEW_CONSOLE);
     let process = process.map_err(|error| launch_error(&name, &error))?;
     Ok(StartedProcess::new(Some(process), Some(Handler::Program(name))))
 }
 
 /// Starts a program that has no console and outlives this process.
 pub fn spawn_detached(path: &Path, arguments: &[String]) -> std::io::Result<()> {
-    Ok(create(path, &join_arguments(arguments), DETACHED_PROCESS).map(drop)?)
+    Ok(create(path, &join_arguments(arguments), &[], None, DETACHED_PROCESS).map(drop)?)
+}
+
+/// This process's variables and `added`, as `CreateProcessW` takes them: sorted by name, in which
+/// letter case does not count.
+fn environment_block(added: &[(String, String)]) -> Vec<u16> {
+    let added = added.iter().map(|(name, value)| (name.into(), value.into()));
+    let by_name: BTreeMap<_, _> = (std::env::vars_os().chain(added))
+        .map(|(name, value)| (name.to_string_lossy().to_uppercase(), (name, value)))
+        .collect();
+    let entries = by_name.values().flat_map(|(name, value)| {
+        name.encode_wide().chain([u16::from(b'=')]).chain(value.encode_wide()).chain([0])
+    });
+    entries.chain([0]).collect()
 }
 
 fn create(
     path: &Path,
     arguments: &str,
+    variables: &[(String, String)],
+    folder: Option<&Path>,
     console: PROCESS_CREATION_FLAGS,
 ) -> windows::core::Result<Process> {
     let line = format!("\"{}\" {arguments}", path.display());
     let mut line: Vec<_> = line.trim_end().encode_utf16().chain([0]).collect();
     let (path, line) = (HSTRING::from(path), Some(PWSTR(line.as_mut_ptr())));
     let startup = STARTUPINFOW { cb: struct_size::<STARTUPINFOW>(), ..Default::default() };
+    let block = (!variables.is_empty()).then(|| environment_block(variables));
+    let environment = block.as_ref().map(|block| block.as_ptr().cast());
+    let folder_name = folder.map(HSTRING::from);
+    let folder = folder_name.as_ref().map_or(PCWSTR::null(), |name| PCWSTR(name.as_ptr()));
     let create = |flags| {
         let mut info = PROCESS_INFORMATION::default();
         let flags = flags | console | CREATE_UNICODE_ENVIRONMENT;
         // SAFETY: every pointer's target outlives the call, and the command line is writable. We
         // own both returned handles.
         unsafe {
-            CreateProcessW(&path, line, None, None, false, flags, None, None, &startup, &mut info)?;
+            CreateProcessW(
+                &path,
+                line,
+                None,
+                None,
+                false,
+                flags,
+                environment,
+                folder,
+                &startup,
+                &mut info,
+            )?;
             _ = CloseHandle(info.hThread);
             Ok(Process::adopt(info.hProcess))
         }
@@ -145,6 +179,23 @@ pub(super) fn package(id: &str, arguments: &[String]) -> Result<StartedProcess> 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_program_gets_its_variables_and_its_folder() {
+        let folder = std::env::temp_dir().join(format!("a11y-launch-{}", std::process::id()));
+        std::fs::create_dir(&folder).unwrap();
+        let variables = [("A11Y_TEST_WORD".to_owned(), "pear".to_owned())];
+        let line = "/c echo %A11Y_TEST_WORD% %SystemRoot%> part && ren part said";
+        let cmd = Path::new(r"C:\Windows\System32\cmd.exe");
+        create(cmd, line, &variables, Some(&folder), CREATE_NO_WINDOW).unwrap();
+        let until = a11y_core::Deadline::after(std::time::Duration::from_secs(30));
+        while !folder.join("said").exists() && !until.is_expired() {
+            until.sleep(until.slice());
+        }
+        let said = std::fs::read_to_string(folder.join("said")).unwrap();
+        _ = std::fs::remove_dir_all(folder);
+        assert_eq!(said.trim(), format!("pear {}", std::env::var("SystemRoot").unwrap()));
+    }
 
     #[test]
     fn arguments_keep_their_spaces_quotes_and_backslashes() {

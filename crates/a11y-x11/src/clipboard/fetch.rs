@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::backend::ClipboardContent;
+use a11y_core::backend::Environment;
 use a11y_core::{Code, Deadline, Error};
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
@@ -39,13 +40,19 @@ fn too_large() -> RequestError {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(deadline: &'a Deadline) -> Result<Self, RequestError> {
-        let (server, window) = super::connect()?;
+    pub(super) fn new(
+        environment: &Environment,
+        deadline: &'a Deadline,
+    ) -> Result<Self, RequestError> {
+        let (server, window) = super::connect(environment)?;
         Ok(Self { selection: server.atoms.CLIPBOARD, server, window, deadline })
     }
 
-    pub(super) fn of_primary(deadline: &'a Deadline) -> Result<Self, RequestError> {
-        Ok(Self { selection: AtomEnum::PRIMARY.into(), ..Self::new(deadline)? })
+    pub(super) fn of_primary(
+        environment: &Environment,
+        deadline: &'a Deadline,
+    ) -> Result<Self, RequestError> {
+        Ok(Self { selection: AtomEnum::PRIMARY.into(), ..Self::new(environment, deadline)? })
     }
 
     fn wait_for<T>(&self, wanted: impl Fn(Event) -> Option<T>) -> Result<T, RequestError> {

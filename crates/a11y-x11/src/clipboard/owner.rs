@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use a11y_core::backend::Environment;
 use a11y_core::{Code, Error};
 use parking_lot::{Condvar, Mutex};
 use x11rb::connection::Connection;
@@ -32,8 +33,11 @@ pub(super) struct Owner(Arc<OwnerState>);
 
 impl Owner {
     /// Takes ownership of the clipboard, or empties it if there are no formats.
-    pub(super) fn start(formats: impl FnOnce(&Atoms) -> Vec<Format>) -> Result<Self, RequestError> {
-        let (server, window) = super::connect()?;
+    pub(super) fn start(
+        environment: &Environment,
+        formats: impl FnOnce(&Atoms) -> Vec<Format>,
+    ) -> Result<Self, RequestError> {
+        let (server, window) = super::connect(environment)?;
         let formats = formats(&server.atoms);
         let clipboard = server.atoms.CLIPBOARD;
         let holder = if formats.is_empty() { x11rb::NONE } else { window };
