@@ -153,11 +153,15 @@ fn parse_key(word: &str) -> Result<Key> {
     let known = NAMES.iter().find(|(_, names)| names.contains(&&*name));
     known.map(|(key, _)| *key).ok_or_else(|| {
         let names = NAMES.iter().flat_map(|(_, names)| names.iter().copied());
-        let hint = match closest(&name, names) {
-            Some(suggestion) if !word.contains('-') => format!("did you mean {suggestion}?"),
-            _ => "write chords as in `Ctrl+S Enter`, and use type for text".to_owned(),
-        };
-        Error::invalid(format!("{} is not a key", quote_short(word))).with_hint(hint)
+        let error = Error::invalid(format!("{} is not a key", quote_short(word)));
+        match closest(&name, names) {
+            Some(suggestion) if !word.contains('-') => {
+                error.with_hint(format!("did you mean {suggestion}?"))
+            }
+            _ => error
+                .with_hint("write chords as in `Ctrl+S Enter`, and use type for text")
+                .with_program_hint("write chords as in `Ctrl+S Enter`, and use type_text for text"),
+        }
     })
 }
 

@@ -58,6 +58,7 @@ fn is_offered(conn: &WaylandConnection) -> bool {
 fn unsupported_error() -> Error {
     Error::new(Code::Unsupported, "the compositor does not say when the person is at work")
         .with_hint("use --background-only beside a person")
+        .with_program_hint("beside a person, turn on the setting background_only")
 }
 
 pub(crate) fn mechanism(conn: &WaylandConnection, deadline: &Deadline) -> Result<String> {

@@ -25,6 +25,11 @@ pub trait RefNamer {
         self.reference(id)
     }
 
+    /// Whether advice is to use the libraries' names, and not the tools' arguments.
+    fn is_for_programs(&self) -> bool {
+        false
+    }
+
     /// The text to append to the first window's line.
     fn heading(&self) -> String {
         String::new()
@@ -174,11 +179,12 @@ fn render(
             let is_unbuilt = tree[*parent].has(Traits::WEB)
                 && tree[*parent].size.is_some()
                 && !tree.items(*parent).any(|(number, _)| number == items.start);
-            match is_unbuilt {
-                true => format!("… {count}: scroll {address} --row {}", items.start + 1),
-                false => {
-                    format!("… {count}: read {address} --range {}:{}", items.start + 1, items.end)
-                }
+            let (first, last) = (items.start + 1, items.end);
+            match (is_unbuilt, namer.is_for_programs()) {
+                (true, false) => format!("… {count}: scroll {address} --row {first}"),
+                (true, true) => format!("… {count}: scroll_to_row {first} in {address}"),
+                (false, false) => format!("… {count}: read {address} --range {first}:{last}"),
+                (false, true) => format!("… {count}: read_range {first}:{last} of {address}"),
             }
         }
     };

@@ -61,7 +61,8 @@ pub(crate) fn enter_shape(op: &mut Operation) -> Result<NativeId> {
     {
         let message = format!("{} did not take the caret, so no key was sent", op.label());
         return Err(Error::new(Code::Occluded, message)
-            .with_hint("double-click it, then type with no target"));
+            .with_hint("double-click it, then type with no target")
+            .with_program_hint("double_click it, then call type_text on the window"));
     }
     if is_cell {
         // The keys for the end of a text would lead to the table's last cell.
@@ -132,7 +133,8 @@ pub(crate) fn write_paragraphs(op: &mut Operation, element: &Element, text: &str
     }
     deliver_to(op, element, &Action::SetText(text.to_owned()), |_| {
         Err(Error::new(Code::Unsupported, "the app would not take the text")
-            .with_hint("click it, and type"))
+            .with_hint("click it, and type")
+            .with_program_hint("click it, and use type_text"))
     })?;
     let mut shown = own_text(op, element)?;
 

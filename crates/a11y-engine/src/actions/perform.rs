@@ -74,7 +74,9 @@ fn bring_into_view(op: &mut Operation) -> Result<Postcondition> {
     let was_in_view = is_in_view(op.node());
     reveal(op)?;
     if !is_in_view(op.node()) {
-        return Err(cannot_be(op, "scrolled to by the app").with_hint("use scroll, with it as to"));
+        return Err(cannot_be(op, "scrolled to by the app")
+            .with_hint("use scroll, with it as to")
+            .with_program_hint("use scroll_to on what it is in"));
     }
     if !was_in_view {
         op.log.via.get_or_insert(Via::Action);

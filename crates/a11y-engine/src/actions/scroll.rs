@@ -124,6 +124,9 @@ fn scroll_unread(op: &mut Operation, how: &Scroll) -> Result<Postcondition> {
     let &Scroll::Pages(direction, pages) = how else {
         return Err(Error::invalid(
             "to and row need elements: at a point, or with no tree, give pages",
+        )
+        .with_program_message(
+            "scroll_to and scroll_to_row need elements: at a point, or with no tree, use scroll",
         ));
     };
     let notches = notches_per_page(op, direction)? * pages;
@@ -205,7 +208,11 @@ fn scroll_to(
             "scrolled {} {extent}, and nothing that matches `{selector}` came into view",
             op.label()
         );
-        return Err(Error::new(code, message).with_hint(hint));
+        let error = Error::new(code, message).with_hint(hint);
+        return Err(match code {
+            Code::Timeout => error.with_program_hint("scroll on from here, or use scroll_to_row"),
+            _ => error,
+        });
     }
 }
 

@@ -47,7 +47,8 @@ pub(crate) fn select_text(op: &mut Operation, excerpt: &Excerpt) -> Result<Postc
     if (whole.is_cut || whole.length > MAX_SEARCHED_CHARS) && excerpt.range.is_none() {
         let message = format!("only part of {} could be read", op.label());
         return Err(Error::new(Code::Timeout, message)
-            .with_hint("read it with search, and give the place as range"));
+            .with_hint("read it with search, and give the place as range")
+            .with_program_hint("search it, and give the place to select_range"));
     }
     let range = find_excerpt(op, excerpt, paragraph.as_deref(), &whole)?;
     if holder.is(States::EDITABLE) && !holder.has(Traits::PLACES_CARET) {
@@ -146,7 +147,8 @@ fn find_excerpt(
     match &places[..] {
         [only] => Ok(only.clone()),
         [] => Err(Error::new(Code::NotFound, format!("{text} was not found in {}", op.label()))
-            .with_hint("read it, with search")),
+            .with_hint("read it, with search")
+            .with_program_hint("read or search it")),
         several => {
             let message =
                 format!("{} holds {text} {}", op.label(), pluralize(several.len(), "time"));
@@ -154,7 +156,8 @@ fn find_excerpt(
                 several.iter().take(MAX_LISTED).map(|place| hit_in_text(whole, place.clone()));
             Err(Error::new(Code::Ambiguous, message)
                 .with_details(to_lines(hits))
-                .with_hint("give more of the text, or one of these as range"))
+                .with_hint("give more of the text, or one of these as range")
+                .with_program_hint("give more of the text, or give one of these to select_range"))
         }
     }
 }

@@ -81,7 +81,8 @@ fn set(op: &mut Operation, value: &str) -> Result<Postcondition> {
             set_cells(op, &CellBlock::parse(value)?, None)
         }
         Role::Table if target.has(Traits::SHEET) => {
-            Err(Error::invalid("a sheet is set with range, as in B2 or A1:D20"))
+            Err(Error::invalid("a sheet is set with range, as in B2 or A1:D20")
+                .with_program_message("a sheet is set with set_cells, as at B2 or A1:D20"))
         }
         Role::Combobox => choose_in_combobox(op, value),
         Role::Textbox => set_text(op, value),

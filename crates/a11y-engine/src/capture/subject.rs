@@ -53,6 +53,9 @@ impl Subject {
         if (display.is_some() && names_app) || (region.is_some() && spec.element.is_some()) {
             return Err(Error::invalid(
                 "display cannot be used with window or target, nor region with target",
+            )
+            .with_program_message(
+                "region cannot be used with a locator's picture, nor a display with a window",
             ));
         }
         let means_last_app = display.is_none() && reader.memory.last_used.lock().is_some();
@@ -250,5 +253,7 @@ fn require_visible(stack: &WindowStack, window: &NativeWindow, label: &str) -> R
         return Ok(());
     }
     let message = format!("{label} is minimized or on another workspace, and has no pixels");
-    Err(Error::new(Code::Occluded, message).with_hint("call window with restore or focus"))
+    Err(Error::new(Code::Occluded, message)
+        .with_hint("call window with restore or focus")
+        .with_program_hint("call restore or focus on the window"))
 }

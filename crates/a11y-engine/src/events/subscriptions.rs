@@ -164,6 +164,6 @@ impl Subscriptions {
             ),
             (None, None) => Error::invalid("this caller has no subscription"),
         };
-        Err(error.with_hint("call events with start"))
+        Err(error.with_hint("call events with start").with_program_hint("call events again"))
     }
 }

@@ -72,7 +72,10 @@ fn focus_in_window(op: &mut Operation) -> Result<()> {
             let error =
                 Error::new(Code::Unsupported, format!("{} cannot be given the focus", op.label()));
             return Err(error
-                .with_hint("click it, or reach it with Tab, then send the keys with no target"));
+                .with_hint("click it, or reach it with Tab, then send the keys with no target")
+                .with_program_hint(
+                    "click it, or reach it with Tab, then call key or type_text on the window",
+                ));
         }
         click_to_reach_state(op, PointerReason::NoFocusAction, |field| field.focused().is_some())?;
     }

@@ -29,7 +29,9 @@ pub(crate) fn take_real_input(op: &mut Operation) -> Result<()> {
             op.label()
         );
         tracing::debug!("it needs real input, which background_only denies");
-        return Err(Error::new(Code::Denied, message).with_hint("try set, or click with no button"));
+        return Err(Error::new(Code::Denied, message)
+            .with_hint("try set, or click with no button")
+            .with_program_hint("try set, or a plain click"));
     }
     op.stop_if_dry_run(FirstStep::RealInput)?;
     let call = &op.call().clone();

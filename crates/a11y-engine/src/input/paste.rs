@@ -156,5 +156,7 @@ pub(crate) fn handle_untaken_paste(op: &mut Operation) -> Result<Postcondition> 
         "the app asked {} before it would paste, which was cancelled",
         label_of(&op.reader, question)
     );
-    Err(Error::new(Code::Blocked, message).with_hint("type it without paste, or use the daemon"))
+    Err(Error::new(Code::Blocked, message)
+        .with_hint("type it without paste, or use the daemon")
+        .with_program_hint("use type_text"))
 }

@@ -127,7 +127,8 @@ impl PixelTarget {
             let error = Error::new(
                 Code::FrameRequired,
                 "coordinates are pixels of a screenshot, and no frame is given",
-            );
+            )
+            .with_program_message("coordinates are pixels of a screenshot, and none is given");
             let latest = reader.cache.frames.lock().latest();
             return Err(error.with_details(latest.map(|id| format!("the latest frame is {id}"))));
         }
@@ -161,7 +162,9 @@ impl PixelTarget {
             .ok_or_else(|| Error::new(Code::NotFound, format!("there is no window at {label}")))?;
         if !window.content.contains(at) {
             let message = format!("{label} is on the border of {window}");
-            return Err(Error::invalid(message).with_hint("move, resize or close it with window"));
+            return Err(Error::invalid(message)
+                .with_hint("move, resize or close it with window")
+                .with_program_hint("use the window's own methods to move, resize or close it"));
         }
         Ok(Self { window: window.clone(), at, seen: None, context: Vec::new(), label, text: None })
     }

@@ -89,7 +89,7 @@ impl<'a> Consent<'a> {
                 error.with_details([format!("it has changed since you were asked {record}")])
             }
             None if agent_may_confirm => error,
-            None => error.with_hint(ONLY_A_PERSON),
+            None => error.with_hint(ONLY_A_PERSON).with_program_hint("the setting confirm_by lets only a person confirm it: give the desktop a callback that asks them, or set it to agent"),
         })
     }
 
@@ -129,7 +129,9 @@ impl<'a> Consent<'a> {
                 } else {
                     "no answer came"
                 };
-                Err(denied(why).with_hint(IF_UNSEEN))
+                Err(denied(why)
+                    .with_hint(IF_UNSEEN)
+                    .with_program_hint("leave it to the person, and do not look for another way"))
             }
             Answer::Unasked => Err(error),
         }

@@ -91,7 +91,9 @@ impl NamedSecret {
             let message = format!(
                 "the secret {name} is too short to be masked, so it goes only into a password field"
             );
-            return Err(Error::new(Code::Denied, message).with_hint("give that field as target"));
+            return Err(Error::new(Code::Denied, message)
+                .with_hint("give that field as target")
+                .with_program_hint("use a locator for that field"));
         }
         Ok(())
     }

@@ -147,9 +147,9 @@ pub(crate) fn aim_at(
     };
     let Some(point) = point else {
         let message = format!("the pointer on {label} would land on a control in it");
-        return Err(
-            Error::new(Code::Occluded, message).with_hint("name that control as the target")
-        );
+        return Err(Error::new(Code::Occluded, message)
+            .with_hint("name that control as the target")
+            .with_program_hint("use a locator for that control"));
     };
     if target.window().has_tree()
         && target.window().native_id() == Some(position.window)

@@ -125,6 +125,7 @@ pub(crate) fn several_windows(labels: impl Iterator<Item = Label>) -> Error {
     Error::new(Code::Ambiguous, "the app has several windows that could be meant")
         .with_details(labels.map(|label| format!("match: {label}")))
         .with_hint("give window as a title or a ref")
+        .with_program_hint("call window with a title or a ref")
 }
 
 fn locate_ref(reader: &Reader, snapshot: &Snapshot, reference: Ref) -> Result<NodeId> {
@@ -240,9 +241,12 @@ fn ambiguous(
             .map(|selector| format!(" is `{selector}`"));
         format!("match: {}{}", label_of(reader, snapshot.node(id)), unique.unwrap_or_default())
     };
-    let more = (found.len() > MAX_LISTED)
-        .then(|| format!("… {} more: use find", found.len() - MAX_LISTED));
+    let listed: Vec<_> = found.iter().take(MAX_LISTED).map(line).collect();
+    let more = |how: &str| {
+        let rest = found.len().saturating_sub(MAX_LISTED);
+        listed.iter().cloned().chain((rest > 0).then(|| format!("… {rest} more: {how}")))
+    };
     Error::new(Code::Ambiguous, message)
-        .with_details(found.iter().take(MAX_LISTED).map(line))
-        .with_details(more)
+        .with_details(more("use find"))
+        .with_program_details(more("use all"))
 }

@@ -87,7 +87,7 @@ fn scope_of_ref(reader: &Reader, reference: Ref) -> Result<Scope> {
         let message = format!("{reference} is text that was read from pixels, and no element");
         let hint = "click it (button right opens its menu), or hover, drag or scroll on it; \
             then use type or menu with no target";
-        return Err(Error::invalid(message).with_hint(hint));
+        return Err(Error::invalid(message).with_hint(hint).with_program_hint("click, right_click, hover, drag or scroll on it; then call type_text or menu on the window"));
     }
     reader.cache.refs.lock().scope(reference)
 }
@@ -129,7 +129,8 @@ fn resolve_window(reader: &Reader, spec: &WindowSpec, desktop: &DesktopState) ->
             let lines = several.iter().take(MAX_LISTED).map(|each| format!("match: {}", each.line));
             Err(Error::new(Code::Ambiguous, message)
                 .with_details(lines)
-                .with_hint("give window as a ref or pid:N"))
+                .with_hint("give window as a ref or pid:N")
+                .with_program_hint("call window with a ref or pid:N"))
         }
     }
 }

@@ -77,7 +77,9 @@ fn read_located(
             "{} is no sheet, so it has no cell formats",
             label_of(reader, snapshot.node(id))
         );
-        return Err(Error::new(Code::Unsupported, message).with_hint("read it without format"));
+        return Err(Error::new(Code::Unsupported, message)
+            .with_hint("read it without format")
+            .with_program_hint("use read or read_range"));
     }
     let mut was_scrolled = false;
     if let Some(span) = span {

@@ -9,6 +9,7 @@ use a11y_core::{Element, NodeId, Role, States, Traits, Unread};
 use crate::command::ids::Ref;
 use crate::report::element::{Bounds, ElementInfo};
 use crate::report::label::{AppLabel, Gap, Label, Unsearched};
+use crate::runtime::profile::CallerKind;
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::reader::Reader;
 use crate::snapshot::rows::can_scan;
@@ -65,6 +66,10 @@ impl RefNamer for Namer<'_> {
 
     fn address(&mut self, id: NodeId) -> String {
         address_of(self.reader, self.snapshot.node(id))
+    }
+
+    fn is_for_programs(&self) -> bool {
+        self.reader.call.profile.kind == CallerKind::Library
     }
 
     fn heading(&self) -> String {

@@ -60,7 +60,9 @@ pub(crate) fn require_in_viewport(table: Node, label: &str, span: &Span) -> Resu
 pub(crate) fn rows_not_numbered(table: &str) -> Error {
     let message =
         format!("the app does not say which rows of {table} are in view, or how many it has");
-    Error::new(Code::Unsupported, message).with_hint("scroll it by pages, or with to")
+    Error::new(Code::Unsupported, message)
+        .with_hint("scroll it by pages, or with to")
+        .with_program_hint("use scroll or scroll_to")
 }
 
 /// The table with only the cells of `span`.

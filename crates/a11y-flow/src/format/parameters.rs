@@ -97,6 +97,7 @@ impl Parameters {
         let value = self.known(name).ok_or_else(|| {
             Error::invalid(format!("the parameter {name} has no value"))
                 .with_hint(format!("give it in params; in the shell, --param {name}=VALUE"))
+                .with_program_hint("give it as a param of the run")
         })?;
         self.bytes.set(self.bytes.get() + value.len());
         if self.bytes.get() > MAX_BYTES {

@@ -76,6 +76,7 @@ static LAST_OWNER: Mutex<Option<Arc<Owner>>> = Mutex::new(None);
 fn no_clipboard_error() -> Error {
     Error::new(Code::Unsupported, "the compositor gives no access to the clipboard")
         .with_hint("use set or type, with no paste")
+        .with_program_hint("use set or type_text")
 }
 
 pub(crate) fn mechanism(conn: &WaylandConnection, deadline: &Deadline) -> Result<String> {

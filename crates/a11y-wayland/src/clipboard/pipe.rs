@@ -31,7 +31,8 @@ pub(super) fn read(pipe: OwnedFd, max_bytes: usize, deadline: &Deadline) -> Resu
                     Code::Unsupported,
                     "the clipboard holds too much to read or put back",
                 )
-                .with_hint("type with no paste, or copy something smaller"));
+                .with_hint("type with no paste, or copy something smaller")
+                .with_program_hint("use type_text, or copy something smaller"));
             }
             Ok(length) => bytes.extend(&buffer[..length]),
             Err(Errno::AGAIN | Errno::INTR) => {}

@@ -93,7 +93,8 @@ fn paragraphs_in(session: &mut Session, key: &Key) -> Result<Vec<Key>> {
 fn enter_cell(session: &mut Session, cell: &Key) -> Result<()> {
     if is_divided(session, cell)? {
         return Err(Error::new(Code::Unsupported, "a page break divides the cell")
-            .with_hint("use select_text on the document, and type"));
+            .with_hint("use select_text on the document, and type")
+            .with_program_hint("use select_text on the document, and type_text"));
     }
     session.command(Call::on(cell, COMPONENT, "GrabFocus")).map(drop)
 }

@@ -62,9 +62,13 @@ pub(super) fn require_all_parts(parts: &[Vec<Run>], text: &str) -> Result<()> {
     if texts.windows(2).any(is_at_seam) {
         let message =
             "the paragraph is on several pages, and the value has only one page's part of it";
-        return Err(Error::new(Code::Unsupported, message).with_hint(
-            "read the document and give the whole paragraph, or use select_text and type",
-        ));
+        return Err(Error::new(Code::Unsupported, message)
+            .with_hint(
+                "read the document and give the whole paragraph, or use select_text and type",
+            )
+            .with_program_hint(
+                "read the document and give the whole paragraph, or use select_text and type_text",
+            ));
     }
     Ok(())
 }

@@ -58,7 +58,7 @@ impl CellBlock {
                 format!("the value has {lines} of {cells}, which is {span} and not the range");
             let hint = "separate cells with tabs and rows with line breaks, \
                 or give only the first cell as range";
-            return Err(Error::invalid(message).with_hint(hint));
+            return Err(Error::invalid(message).with_hint(hint).with_program_hint("separate cells with tabs and rows with line breaks, or give set_cells only the first cell"));
         }
         let rows = span.rows.clone().zip(&self.0);
         let values = rows

@@ -36,15 +36,17 @@ pub(crate) fn set_cells(
             Code::Unsupported,
             format!("{} is no table or cell that can be written to", op.label()),
         );
-        return Err(
-            error.with_hint("give range with a sheet or a table, or set a field in the cell")
-        );
+        return Err(error
+            .with_hint("give range with a sheet or a table, or set a field in the cell")
+            .with_program_hint("use set_cells on a sheet or a table, or set a field in the cell"));
     };
     if range.is_none() && block.cell_count() != 1 {
         let error = Error::invalid(
             "the value has a tab or a line break, which would spill into other cells",
         );
-        return Err(error.with_hint("give the table and range to write a block"));
+        return Err(error
+            .with_hint("give the table and range to write a block")
+            .with_program_hint("use set_cells on the table to write a block"));
     }
     op.target.move_to(table);
     let (span, values) = block.place_at(&corner)?;
@@ -62,13 +64,8 @@ pub(crate) fn set_cells(
     let (windows_before, mut texts) = (window_count(op), Vec::new());
     for (index, (&value, id)) in values.iter().zip(cells).enumerate() {
         let stopped = |error: Error, place: &str, done: usize| {
-            let message = format!(
-                "stopped {place} {}, with {} done: {}",
-                value.name(),
-                pluralize(done, "cell"),
-                error.message()
-            );
-            error.with_message(message)
+            let (cell, done) = (value.name(), pluralize(done, "cell"));
+            error.map_message(|why| format!("stopped {place} {cell}, with {done} done: {why}"))
         };
         let mut written = write_value(op, &before, id, value).map(|rest| texts.extend(rest));
         if window_count(op) > windows_before {

@@ -160,13 +160,8 @@ pub(crate) fn set_text_table(
     let (mut lines, mut done) = (Vec::new(), 0);
     for row in values.chunk_by(|a, b| a.row == b.row) {
         let line = write_row(op, &mut view, row, &mut done).map_err(|error| {
-            let message = format!(
-                "stopped at {}, with {} done: {}",
-                values[done.min(values.len() - 1)].name(),
-                pluralize(done, "cell"),
-                error.message()
-            );
-            error.with_message(message)
+            let (cell, done) = (values[done.min(values.len() - 1)].name(), pluralize(done, "cell"));
+            error.map_message(|why| format!("stopped at {cell}, with {done} done: {why}"))
         })?;
         lines.extend(line.map(Finding::OutlineLine));
     }

@@ -67,11 +67,13 @@ fn scroll_to_choice(op: &mut Operation, value: &str) -> Result<()> {
         [(row, _)] => show_row(op, row).map(drop),
         [] => Err(Error::new(Code::NotFound, format!("{label} has no choice {wanted}"))
             .with_details(to_lines(unsearched))
-            .with_hint("read it with search, for a part of the name")),
+            .with_hint("read it with search, for a part of the name")
+            .with_program_hint("search it for a part of the name")),
         ref several => {
             let message = format!("{label} has {} choices named {wanted}", several.len());
             Err(Error::new(Code::Ambiguous, message)
-                .with_hint("read it with search, and click the one that you mean"))
+                .with_hint("read it with search, and click the one that you mean")
+                .with_program_hint("search it, and click the one that you mean"))
         }
     }
 }

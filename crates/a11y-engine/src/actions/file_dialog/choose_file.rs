@@ -97,13 +97,14 @@ fn find_dialog<'s>(reader: &Reader, snapshot: &'s Snapshot) -> Result<Node<'s>> 
             let message =
                 format!("no Open or Save dialog is showing in {}", scope_label(reader, snapshot));
             let hint = "open one first; if apps lists it under another app, give that as window";
-            Err(Error::new(Code::NotFound, message).with_hint(hint))
+            Err(Error::new(Code::NotFound, message).with_hint(hint).with_program_hint("open one first; if apps lists it under another app, call choose_file on that app's window"))
         }
         _ => Err(Error::new(Code::Ambiguous, "the app shows several file dialogs")
             .with_details(
                 dialogs.iter().map(|&dialog| format!("match: {}", label_of(reader, dialog))),
             )
-            .with_hint("give window as a ref")),
+            .with_hint("give window as a ref")
+            .with_program_hint("call window with the ref of one, and choose_file on that")),
     }
 }
 

@@ -86,7 +86,10 @@ pub(crate) fn pick_entry(entries: &[Node], name: &str, menu: &dyn fmt::Display) 
             let message =
                 format!("{menu} has {} entries named {}", several.len(), quote_short(name));
             Err(Error::new(Code::Ambiguous, message)
-                .with_hint("give window as a title or a ref, or click the one that you mean"))
+                .with_hint("give window as a title or a ref, or click the one that you mean")
+                .with_program_hint(
+                    "call window with a title or a ref, or click the one that you mean",
+                ))
         }
     }
 }

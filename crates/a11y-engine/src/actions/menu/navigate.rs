@@ -97,7 +97,7 @@ fn find_first_menu(reader: &Reader, snapshot: &Snapshot, path: &[String]) -> Res
             format!("{} shows no menu bar or menu button", scope_label(reader, snapshot)),
         );
         return Err(error
-            .with_hint("give target for a context menu, or click the button that opens a menu"));
+            .with_hint("give target for a context menu, or click the button that opens a menu").with_program_hint("call menu on a locator for its context menu, or click the button that opens a menu"));
     }
     pick_entry(&entries, name, &scope_label(reader, snapshot))
 }

@@ -36,7 +36,8 @@ pub(super) fn set_page_cell(op: &mut Operation, text: &str) -> Result<Postcondit
         return Err(Error::invalid(
             "the value has a tab or a line break, which would end the edit",
         )
-        .with_hint("give the table and range to write a block"));
+        .with_hint("give the table and range to write a block")
+        .with_program_hint("use set_cells on the table to write a block"));
     }
     let performed = Performed::Set(op.label());
     reveal(op)?;
@@ -64,8 +65,7 @@ pub(super) fn set_page_cells(
     for (done, &value) in values.iter().enumerate() {
         let row = write_in_table(op, value, &mut keys).map_err(|error| {
             let (place, done) = (value.name(), pluralize(done, "cell"));
-            let message = format!("stopped at {place}, with {done} done: {}", error.message());
-            error.with_message(message)
+            error.map_message(|why| format!("stopped at {place}, with {done} done: {why}"))
         })?;
         if values.get(done + 1).is_none_or(|next| next.row != value.row) {
             rows.push(Finding::OutlineLine(row));
