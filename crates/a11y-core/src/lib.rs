@@ -32,6 +32,6 @@ pub use error::{Code, Error, Interruption, Result};
 pub use geometry::{InPicture, InWindow, OnScreen, Point, Projection, Rect, parse_integers};
 pub use pixels::{Colour, Pixels};
 pub use role::Role;
-pub use state::States;
+pub use state::{State, States};
 pub use tree::{Load, NodeId, Tree};
 pub use view::View;

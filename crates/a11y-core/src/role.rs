@@ -4,8 +4,11 @@ use std::fmt;
 
 macro_rules! roles {
     ($($role:ident $name:literal $($alias:literal)*;)*) => {
+        /// What kind of thing an element is: ARIA's roles, plus `window` and `text`. It prints as
+        /// selectors spell it.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum Role { $($role),* }
+        #[non_exhaustive]
+        pub enum Role { $(#[doc = concat!("`", $name, "`")] $role),* }
 
         /// Each role, its name, and other tools' spellings in lower case without separators.
         const ROLES: &[(Role, &str, &[&str])] = &[$((Role::$role, $name, &[$($alias),*])),*];
@@ -73,6 +76,7 @@ roles! {
 }
 
 impl Role {
+    /// The role as selectors spell it, such as `menuitem`.
     pub fn as_str(self) -> &'static str {
         ROLES[self as usize].1
     }
@@ -83,6 +87,11 @@ impl Role {
         let found =
             ROLES.iter().find(|(_, name, others)| *name == word || others.contains(&&*word));
         found.map(|(role, ..)| *role)
+    }
+
+    /// Every role.
+    pub fn all() -> impl Iterator<Item = Self> {
+        ROLES.iter().map(|(role, ..)| *role)
     }
 
     pub(crate) fn names() -> impl Iterator<Item = &'static str> {
@@ -106,6 +115,7 @@ impl Role {
         matches!(self, Self::Button | Self::Link | Self::Tab) || self.is_menu_item()
     }
 
+    /// Whether the role is an entry of a menu.
     pub fn is_menu_item(self) -> bool {
         matches!(self, Role::MenuItem | Role::MenuItemCheckbox | Role::MenuItemRadio)
     }
@@ -115,6 +125,7 @@ impl Role {
         matches!(self, Role::Row | Role::ListItem | Role::Option | Role::TreeItem)
     }
 
+    /// Whether the role is a cell or a header of a table.
     pub fn is_cell(self) -> bool {
         matches!(self, Role::Cell | Role::ColumnHeader | Role::RowHeader)
     }

@@ -249,3 +249,14 @@ pub fn without_times(text: &str) -> String {
     }
     rest + &text[from..]
 }
+
+/// `text` with single spaces, and without direction marks.
+pub fn plain_text(text: &str) -> String {
+    without_direction_marks(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The form in which a part is looked for in a text, so that letter case and spacing do not count.
+pub(crate) fn fold_text(text: &str) -> String {
+    plain_text(text).to_lowercase()
+}
+

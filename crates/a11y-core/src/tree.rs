@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut, Range};
 
-use crate::{Branch, Element, Fields, Handle, Result, Role, States, Traits};
+use crate::{Branch, Element, Fields, Handle, Result, Role, States, Traits, Unread};
 
 /// An element's index in one [`Tree`].
 pub type NodeId = usize;
@@ -150,6 +150,13 @@ impl Tree {
     pub fn is_truncated(&self, id: NodeId) -> bool {
         let element = &self[id];
         element.unread.is_some()
+            || (element.size.is_some() && self.item_count(id) > self.items(id).count())
+    }
+
+    /// Whether `id` has more items than were read, as a large table has.
+    pub fn lacks_items(&self, id: NodeId) -> bool {
+        let element = &self[id];
+        matches!(element.unread, Some(Unread::OutOfView | Unread::TooLarge))
             || (element.size.is_some() && self.item_count(id) > self.items(id).count())
     }
 

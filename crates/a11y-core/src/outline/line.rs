@@ -23,8 +23,16 @@ pub struct Style {
     pub bounds: bool,
     /// Print `= ""` for an empty value, for replies in which the emptiness is worth reporting.
     pub empty_values: bool,
+    /// Cut no name, value or cell.
+    pub whole_texts: bool,
     /// The first and the last column to print, counted from 0.
     pub columns: Option<(usize, usize)>,
+}
+
+impl Style {
+    fn cut(self, text: &str, limit: usize) -> &str {
+        if self.whole_texts { text } else { truncate(text, limit) }
+    }
 }
 
 /// Whether `id` is a row that prints with all its cells on one line.
@@ -72,7 +80,7 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, namer: 
     let element = &tree[id];
     out.push_str(element.role.as_str());
     let mut push_text = |prefix: &str, text: &str, limit: usize, length: Option<usize>| {
-        let start = truncate(text, limit);
+        let start = style.cut(text, limit);
         out.push_str(prefix);
         out.push_str(&quote(start));
         if start.len() < text.len() {
@@ -155,7 +163,7 @@ fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, namer: &mu
                 out.push_str(missing);
             } else if (part == cell && !element.is(States::CHECKABLE)) || element.role == Role::Text
             {
-                let start = truncate(element.shown_name(), MAX_CELL_CHARS);
+                let start = style.cut(element.shown_name(), MAX_CELL_CHARS);
                 push_cell(out, start);
                 if start.len() < element.shown_name().len() {
                     _ = write!(out, "… (read {})", namer.address(part));

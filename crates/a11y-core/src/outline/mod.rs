@@ -4,11 +4,13 @@
 mod line;
 mod pattern;
 mod plan;
+mod stable;
 
 use std::ops::Range;
 
 pub use line::{MAX_LINE_VALUE_CHARS, Style, UNNAMED, describe, is_inline_row, line};
 pub use pattern::{Mismatch, Pattern};
+pub use stable::{describe_unread, stable_outline};
 
 use crate::text::pluralize;
 use crate::{Fields, Load, NodeId, Result, Role, Traits, Tree, View};
@@ -104,7 +106,7 @@ impl Outline {
         loader: &dyn Load,
     ) -> Result<Self> {
         let columns = options.columns.as_ref().map(|all| (all.start, all.end.saturating_sub(1)));
-        let style = Style { bounds: options.bounds, empty_values: false, columns };
+        let style = Style { bounds: options.bounds, columns, ..Style::default() };
         let fields = if options.bounds { Fields::VALUE | Fields::BOUNDS } else { Fields::VALUE };
         loop {
             // Values make lines longer, so the lines are chosen again after their values are read.

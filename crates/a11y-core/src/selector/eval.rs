@@ -1,8 +1,9 @@
 //! Matches a selector against a view, one step at a time over sets of elements in tree order.
 
 use super::beside::{Anchor, labels_near};
+use super::index::pick;
 use super::{Alternatives, Attribute, Direction, Filter, Step, Test};
-use crate::text::{filter_by_name, without_decoration, without_direction_marks};
+use crate::text::{filter_by_name, fold_text, without_decoration, without_direction_marks};
 use crate::{Element, Error, Fields, Load, NodeId, Result, Role, Traits, Tree, View};
 
 /// How many elements one match may visit. Nested `:has` on a deep tree could otherwise take hours.
@@ -13,9 +14,8 @@ pub(super) fn matches(
     view: &mut View,
     loader: &dyn Load,
 ) -> Result<Vec<NodeId>> {
-    let scope = view.in_scope().collect();
-    let View { tree, labels, .. } = view;
-    Matcher { tree, scope, labels: Some(labels), loader, visits: &mut 0 }.match_any(selector, None)
+        Matcher::new(view, loader, &mut 0).match_any(selector, None)
+
 }
 
 /// Whether `text` is the number of a page's control that shows words for it, as 5 is for "June".
@@ -24,15 +24,22 @@ pub(crate) fn is_number_behind_text(element: &Element, text: &str) -> bool {
         && element.number.is_some_and(|number| text.parse() == Ok(number as f32))
 }
 
-struct Matcher<'a> {
-    tree: &'a mut Tree,
+pub(super) struct Matcher<'a> {
+    pub(super) tree: &'a mut Tree,
     scope: Vec<NodeId>,
+    referred: Option<NodeId>,
     labels: Option<&'a mut Tree>,
     loader: &'a dyn Load,
     visits: &'a mut usize,
 }
 
-impl Matcher<'_> {
+impl<'a> Matcher<'a> {
+    pub(super) fn new(view: &'a mut View, loader: &'a dyn Load, visits: &'a mut usize) -> Self {
+        let (scope, referred) = (view.in_scope().collect(), view.referred);
+        let View { tree, labels, .. } = view;
+        Self { tree, scope, referred, labels: Some(labels), loader, visits }
+    }
+
     fn visit(&mut self, count: usize) -> Result<()> {
         *self.visits += count;
         if *self.visits > MAX_VISITS {
@@ -44,14 +51,13 @@ impl Matcher<'_> {
     fn match_any(
         &mut self,
         alternatives: &Alternatives,
-        inside: Option<NodeId>,
+        inside: Option<&[NodeId]>,
     ) -> Result<Vec<NodeId>> {
         let mut all = Vec::new();
         for chain in alternatives {
-            let mut found = inside.map(|id| vec![id]);
+            let mut found = inside.map(<[_]>::to_vec);
             for step in chain {
-                let candidates = self.candidates(found.as_deref(), step.child_only);
-                found = Some(self.step(step, candidates)?);
+                found = Some(self.step(step, found.as_deref())?);
             }
             all.extend(found.unwrap_or_default());
         }
@@ -75,7 +81,18 @@ impl Matcher<'_> {
         inner
     }
 
-    fn step(&mut self, step: &Step, mut found: Vec<NodeId>) -> Result<Vec<NodeId>> {
+    /// Returns the step's matches inside any of `outer`.
+    pub(super) fn step(&mut self, step: &Step, outer: Option<&[NodeId]>) -> Result<Vec<NodeId>> {
+        let found = self.unfiltered(step, outer)?;
+        step.filters.iter().try_fold(found, |found, filter| self.filter(filter, found))
+    }
+
+    /// Returns the matches of the step's group, or of its role and name.
+    pub(super) fn unfiltered(&mut self, step: &Step, outer: Option<&[NodeId]>) -> Result<Vec<NodeId>> {
+        if let Some(group) = &step.group {
+            return self.match_any(group, outer);
+        }
+        let mut found = self.candidates(outer, step.child_only);
         self.visit(found.len())?;
         if let Some(role) = step.role {
             // A row header prints as a cell. It is not counted, so that a number always means the
@@ -91,7 +108,7 @@ impl Matcher<'_> {
         if let Some(name) = &step.name {
             found = filter_by_name(name, &found, |id| &self.tree[id].name);
         }
-        step.filters.iter().try_fold(found, |found, filter| self.filter(filter, found))
+        Ok(found)
     }
 
     fn filter(&mut self, filter: &Filter, mut found: Vec<NodeId>) -> Result<Vec<NodeId>> {
@@ -101,6 +118,9 @@ impl Matcher<'_> {
             Filter::State { mask, set } => found.retain(|&id| self.tree[id].states & *mask == *set),
             Filter::Attribute(attribute, test) => return self.attribute(*attribute, test, found),
             Filter::Nth(number) => found = found.into_iter().skip(number - 1).take(1).collect(),
+            Filter::Index(index) => return pick(self.tree, &found, *index),
+            Filter::Referred => found.retain(|&id| Some(id) == self.referred),
+            Filter::HasText(text) => return self.filter_has_text(text, found),
             Filter::Not(inner) => {
                 let excluded = self.match_any(inner, None)?;
                 found.retain(|id| excluded.binary_search(id).is_err());
@@ -153,19 +173,35 @@ impl Matcher<'_> {
         if let [chain] = &inner[..]
             && let [step] = &chain[..]
             && !step.child_only
-            && !step.filters.iter().any(|filter| matches!(filter, Filter::Nth(_)))
+            && step.group.is_none()
+            && !step.is_positional()
         {
-            let hits = self.step(step, self.candidates(Some(&found), false))?;
+            let hits = self.step(step, Some(&found))?;
             found.retain(|&id| self.tree.contains_any(id, &hits));
             return Ok(found);
         }
         let mut matching = Vec::new();
         for id in found {
-            if !self.match_any(inner, Some(id))?.is_empty() {
+            if !self.match_any(inner, Some(&[id]))?.is_empty() {
                 matching.push(id);
             }
         }
         Ok(matching)
+    }
+
+    fn filter_has_text(&mut self, text: &str, mut found: Vec<NodeId>) -> Result<Vec<NodeId>> {
+        let mut parts = [self.candidates(Some(&found), false), found.clone()].concat();
+        parts.sort_unstable();
+        parts.dedup();
+        self.visit(parts.len())?;
+        self.tree.load(parts.iter().copied(), Fields::VALUE, self.loader)?;
+        let tree = &*self.tree;
+        parts.retain(|&id| {
+            let texts = [Some(tree[id].shown_name()), tree[id].value.as_deref()];
+            texts.into_iter().flatten().any(|own| fold_text(own).contains(text))
+        });
+        found.retain(|&id| parts.binary_search(&id).is_ok() || tree.contains_any(id, &parts));
+        Ok(found)
     }
 
     fn anchors(&mut self, selector: &Alternatives) -> Result<Vec<Anchor>> {
@@ -192,7 +228,7 @@ impl Matcher<'_> {
             Some(tree) => {
                 tree.load(tree.ids(), Fields::BOUNDS, self.loader)?;
                 let scope = tree.ids().collect();
-                Matcher { tree, scope, labels: None, loader: self.loader, visits: self.visits }
+                Matcher { tree, scope, referred: None, labels: None, loader: self.loader, visits: self.visits }
                     .anchors(anchor)?
             }
             None => Vec::new(),

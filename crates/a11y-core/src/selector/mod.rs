@@ -1,17 +1,21 @@
 //! The selector language. `docs/selectors.md` describes it.
 
 mod beside;
+mod compose;
 mod eval;
+mod index;
 mod parse;
 mod stable;
 mod suggest;
 mod template;
+mod unread;
 
 use std::fmt;
 use std::str::FromStr;
 
 use regex::Regex;
 
+pub use compose::{as_step, chain};
 pub(crate) use eval::is_number_behind_text;
 pub use stable::{
     generic_selector, message_prefix_selector, role_and_name, stable_selector, unique_selector,
@@ -26,6 +30,8 @@ use crate::{Error, Load, NodeId, Result, Role, States, View};
 pub struct Selector {
     source: String,
     alternatives: Alternatives,
+    /// The ref that a chain starts with, as in `e7 button`.
+    reference: Option<String>,
 }
 
 type Alternatives = Vec<Chain>;
@@ -37,6 +43,8 @@ type Chain = Vec<Step>;
 struct Step {
     /// Whether `>` joins this step to the previous one.
     child_only: bool,
+    /// The selector in parentheses that stands in place of a role and a name.
+    group: Option<Alternatives>,
     role: Option<Role>,
     name: Option<String>,
     filters: Vec<Filter>,
@@ -48,7 +56,12 @@ enum Filter {
     Attribute(Attribute, Test),
     Has(Alternatives),
     Not(Alternatives),
+    HasText(String),
     Nth(usize),
+    /// Counted from 0, or if it is negative, from the end.
+    Index(isize),
+    /// It is the element of the selector's ref.
+    Referred,
     Beside(Direction, Alternatives),
 }
 
@@ -78,52 +91,106 @@ enum Direction {
     Above,
 }
 
+impl Step {
+    fn allows(&self, role: Role) -> bool {
+        let is_role = |wanted| wanted == role || (wanted, role) == (Role::Cell, Role::RowHeader);
+        self.role.is_none_or(is_role)
+    }
+
+    /// The selectors inside its group and its filters.
+    fn nested(&self) -> impl Iterator<Item = &Alternatives> {
+        let in_filters = self.filters.iter().filter_map(|filter| match filter {
+            Filter::Has(inner) | Filter::Not(inner) | Filter::Beside(_, inner) => Some(inner),
+            _ => None,
+        });
+        self.group.iter().chain(in_filters)
+    }
+
+    /// Whether it picks one of its matches by position.
+    fn is_positional(&self) -> bool {
+        self.filters.iter().any(|filter| matches!(filter, Filter::Nth(_) | Filter::Index(_)))
+    }
+}
+
+/// The steps that give the matches themselves, with groups opened.
+fn last_steps(alternatives: &Alternatives) -> Vec<&Step> {
+    let lasts = alternatives.iter().filter_map(|chain| chain.last());
+    lasts.flat_map(|step| step.group.as_ref().map_or_else(|| vec![step], last_steps)).collect()
+}
+
+/// Every step at any depth.
+fn all_steps(alternatives: &Alternatives) -> Vec<&Step> {
+    let with_nested = |step| std::iter::once(step).chain(Step::nested(step).flat_map(all_steps));
+    alternatives.iter().flatten().flat_map(with_nested).collect()
+}
+
 impl Selector {
+    /// Parses a selector whose chains may start with a ref, as in `e7 button`.
+    pub fn parse_with_ref(source: &str) -> Result<Self> {
+        Self::parse(source, parse::Refs::Allowed)
+    }
+
+    fn parse(source: &str, refs: parse::Refs) -> Result<Self> {
+        let (alternatives, reference) = parse::parse(source, refs)?;
+        Ok(Self { alternatives, reference, source: one_line(source.trim()) })
+    }
+
+    /// The ref in it. Its element must be given as [`View::referred`].
+    pub fn reference(&self) -> Option<&str> {
+        self.reference.as_deref()
+    }
+
     /// Whether an element with this role could be a match.
     pub fn allows(&self, role: Role) -> bool {
-        let mut last_steps = self.alternatives.iter().filter_map(|chain| chain.last());
-        last_steps.any(|step| {
-            step.role.is_none_or(|wanted| {
-                wanted == role || (wanted, role) == (Role::Cell, Role::RowHeader)
-            })
-        })
+        last_steps(&self.alternatives).iter().any(|step| step.allows(role))
     }
 
     /// Whether the selector matches only dialogs and their contents.
     pub fn targets_dialog(&self) -> bool {
-        let has_dialog_step =
-            |chain: &Chain| chain.iter().any(|step| step.role == Some(Role::Dialog));
-        self.alternatives.iter().all(has_dialog_step)
+        fn is_in_dialog(alternatives: &Alternatives) -> bool {
+            let is_dialog = |step: &Step| {
+                step.role == Some(Role::Dialog) || step.group.as_ref().is_some_and(is_in_dialog)
+            };
+            alternatives.iter().all(|chain| chain.iter().any(is_dialog))
+        }
+        is_in_dialog(&self.alternatives)
     }
 
     /// Returns every state that any part of the selector tests.
     pub fn states(&self) -> States {
-        fn tested(alternatives: &Alternatives) -> States {
-            let of_filter = |filter: &Filter| match filter {
-                Filter::State { mask, .. } => *mask,
-                Filter::Has(inner) | Filter::Not(inner) | Filter::Beside(_, inner) => tested(inner),
-                Filter::Attribute(..) | Filter::Nth(_) => States::empty(),
-            };
-            alternatives.iter().flatten().flat_map(|step| &step.filters).map(of_filter).collect()
-        }
-        tested(&self.alternatives)
+                let mask = |filter: &Filter| match filter {
+            Filter::State { mask, .. } => *mask,
+            _ => States::empty(),
+        };
+        all_steps(&self.alternatives).iter().flat_map(|step| &step.filters).map(mask).collect()
     }
 
     /// Drops the steps that lead to a table, for matching against a view that holds only its rows.
     pub fn within_table(&self) -> Self {
-        let from_row = |chain: &Chain| {
-            let is_row = |step: &Step| step.role.is_some_and(Role::is_item);
-            let first = chain.iter().position(is_row).unwrap_or(chain.len().saturating_sub(1));
-            chain[first..].to_vec()
-        };
-        let alternatives = self.alternatives.iter().map(from_row).collect();
-        Self { source: self.source.clone(), alternatives }
+                fn from_row(alternatives: &Alternatives) -> Alternatives {
+            let cut = |chain: &Chain| {
+                let is_row = |step: &Step| step.role.is_some_and(Role::is_item);
+                let first = chain.iter().position(is_row).unwrap_or(chain.len().saturating_sub(1));
+                let mut rest = chain[first..].to_vec();
+                if let Some(step) = rest.first_mut() {
+                    step.group = step.group.as_ref().map(from_row);
+                }
+                rest
+            };
+            alternatives.iter().map(cut).collect()
+        }
+        Self { alternatives: from_row(&self.alternatives), ..self.clone() }
     }
 
     /// Returns every match in the view's scope, in tree order. Fields are loaded only for the
     /// elements that reach a filter which needs them.
     pub fn matches(&self, view: &mut View, loader: &dyn Load) -> Result<Vec<NodeId>> {
         eval::matches(&self.alternatives, view, loader)
+    }
+
+    /// Returns the elements in whose unread contents there may be more matches.
+    pub fn unread_parts(&self, view: &mut View, loader: &dyn Load) -> Result<Vec<NodeId>> {
+        unread::parts_within_reach(&self.alternatives, view, loader)
     }
 
     /// Returns the matches of each comma-separated alternative separately.
@@ -141,7 +208,7 @@ impl FromStr for Selector {
     type Err = Error;
 
     fn from_str(source: &str) -> Result<Self> {
-        Ok(Self { alternatives: parse::parse(source)?, source: one_line(source.trim()) })
+        Self::parse(source, parse::Refs::Refused)
     }
 }
 

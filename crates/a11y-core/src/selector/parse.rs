@@ -5,15 +5,28 @@ use std::ops::Range;
 use regex::RegexBuilder;
 
 use super::{Alternatives, Attribute, Chain, Direction, Filter, Step, Test};
-use crate::text::{closest, one_line, quote};
-use crate::{Error, Result, Role, States};
+use crate::text::{closest, fold_text, one_line, quote};
+use crate::{Error, Result, Role, State, States};
 
 const MAX_BYTES: usize = 4096;
 const MAX_NESTING: usize = 8;
 const MAX_REGEX_BYTES: usize = 1 << 20;
 
-pub(super) fn parse(source: &str) -> Result<Alternatives> {
-    Parser { source, at: 0, nesting: 0, literals: None }.selector()
+/// Whether a chain may start with a ref.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Refs {
+    Allowed,
+    Refused,
+}
+
+/// Returns the selector, and the ref in it.
+pub(super) fn parse(source: &str, refs: Refs) -> Result<(Alternatives, Option<String>)> {
+    let mut parser = Parser::new(source, refs);
+    Ok((parser.selector()?, parser.reference.map(str::to_owned)))
+}
+
+fn is_ref(word: &str) -> bool {
+    word.strip_prefix(['e', 'w']).is_some_and(|number| number.parse::<u64>().is_ok())
 }
 
 /// A part of a selector that is data rather than syntax.
@@ -26,7 +39,7 @@ pub(super) enum Literal {
 
 /// Returns each literal with its byte range in `source`.
 pub(super) fn literals(source: &str) -> Result<Vec<(Range<usize>, Literal)>> {
-    let mut parser = Parser { source, at: 0, nesting: 0, literals: Some(Vec::new()) };
+    let mut parser = Parser { literals: Some(Vec::new()), ..Parser::new(source, Refs::Allowed) };
     parser.selector()?;
     Ok(parser.literals.unwrap_or_default())
 }
@@ -42,6 +55,8 @@ struct Parser<'a> {
     source: &'a str,
     at: usize,
     nesting: usize,
+    refs: Refs,
+    reference: Option<&'a str>,
     /// Set when literals are being collected, in which case their contents are not validated.
     literals: Option<Vec<(Range<usize>, Literal)>>,
 }
@@ -57,6 +72,10 @@ fn closing_quote(opening: char) -> Option<char> {
 }
 
 impl<'a> Parser<'a> {
+    fn new(source: &'a str, refs: Refs) -> Self {
+        Self { source, at: 0, nesting: 0, refs, reference: None, literals: None }
+    }
+
     fn selector(&mut self) -> Result<Alternatives> {
         if self.source.len() > MAX_BYTES {
             return Err(Error::invalid(format!("the selector is longer than {MAX_BYTES} bytes")));
@@ -145,10 +164,23 @@ impl<'a> Parser<'a> {
         let mut steps = Vec::new();
         self.skip_spaces();
         loop {
-            let child_only =
-                (anchoring == Anchoring::Relative || !steps.is_empty()) && self.eat(">");
+                        let anchoring = if steps.is_empty() { anchoring } else { Anchoring::Relative };
+            let child_only = anchoring == Anchoring::Relative && self.eat(">");
             self.skip_spaces();
-            steps.push(Step { child_only, ..self.step()? });
+            if child_only && self.peek() == Some('(') {
+                return Err(self.error("put `>` inside the parentheses, before each alternative"));
+            }
+            let may_be_ref = steps.is_empty() && self.refs == Refs::Allowed;
+            let start = match self.peek() {
+                Some('(') => Some(Step { group: Some(self.argument(anchoring)?), ..Step::default() }),
+                _ if may_be_ref => self.referred()?,
+                _ => None,
+            };
+            let step = match start {
+                Some(start) => self.with_filters(start)?,
+                None => self.step()?,
+            };
+            steps.push(Step { child_only, ..step });
             let spaced = self.skip_spaces();
             match self.peek() {
                 None | Some(',' | ')') => return Ok(steps),
@@ -171,18 +203,39 @@ impl<'a> Parser<'a> {
         if step.name.is_none() {
             self.at = after_role;
         }
+                let step = self.with_filters(step)?;
+        if self.at == start {
+            return Err(self.error("expected a role, a \"name\", `*` or a filter"));
+        }
+        Ok(step)
+    }
+
+    fn with_filters(&mut self, mut step: Step) -> Result<Step> {
         loop {
             if self.eat("[") {
                 step.filters.push(self.bracketed()?);
             } else if self.eat(":") {
                 step.filters.push(self.function()?);
-            } else if self.at == start {
-                return Err(self.error("expected a role, a \"name\", `*` or a filter"));
             } else {
                 return Ok(step);
             }
         }
     }
+
+    /// Takes a ref, if one comes next.
+    fn referred(&mut self) -> Result<Option<Step>> {
+        let start = self.at;
+        let word = self.word();
+        if !is_ref(word) {
+            self.at = start;
+            return Ok(None);
+        }
+        if *self.reference.get_or_insert(word) != word {
+            return Err(self.error_at(start, "a selector can have only one ref"));
+        }
+        Ok(Some(Step { filters: vec![Filter::Referred], ..Step::default() }))
+    }
+
 
     fn role(&mut self) -> Result<Option<Role>> {
         let word = self.word();
@@ -257,15 +310,10 @@ impl<'a> Parser<'a> {
     fn state(&mut self, word: &str) -> Result<Filter> {
         let Some((mask, set)) = States::parse_word(word) else {
             let attributes = ["name", "value", "description", "id", "role"];
-            let known = States::vocabulary().chain(attributes);
+            let known = State::all().map(State::as_str).chain(attributes);
             let error = self.unknown(word, "a state or an attribute", known);
-            let number = word.strip_prefix(['e', 'w']).and_then(|n| n.parse::<u64>().ok());
-            return Err(match number {
-                Some(_) => {
-                    error.with_hint(format!("give either the ref alone, {word}, or a selector"))
-                }
-                None => error,
-            });
+                        let hint = format!("give either the ref alone, {word}, or a selector");
+            return Err(if is_ref(word) { error.with_hint(hint) } else { error });
         };
         let state = Filter::State { mask, set };
         self.skip_spaces();
@@ -348,6 +396,8 @@ impl<'a> Parser<'a> {
         let name = self.word();
         let direction = match name {
             "nth" => return self.nth(),
+            "index" => return self.index(),
+            "has-text" => return self.has_text(),
             "has" => return self.argument(Anchoring::Relative).map(Filter::Has),
             "not" => return self.argument(Anchoring::Absolute).map(Filter::Not),
             "right-of" => Direction::Right,
@@ -355,7 +405,7 @@ impl<'a> Parser<'a> {
             "below" => Direction::Below,
             "above" => Direction::Above,
             _ => {
-                let known = ["has", "not", "nth", "right-of", "left-of", "below", "above"];
+                let known = ["has", "has-text", "not", "nth", "index", "right-of", "left-of", "below", "above"];
                 let error = self.unknown(name, "a filter", known.into_iter());
                 return Err(match States::parse_word(name) {
                     Some(_) => error.with_hint(format!("a state goes in brackets: [{name}]")),
@@ -375,6 +425,25 @@ impl<'a> Parser<'a> {
         };
         self.expect(")")?;
         Ok(Filter::Nth(number))
+    }
+
+    fn index(&mut self) -> Result<Filter> {
+        self.expect("(")?;
+        self.skip_spaces();
+        let start = self.at;
+        let Ok(index) = self.word().parse() else {
+            return Err(self.error_at(start, "index takes a number: 0 for the first, -1 for the last"));
+        };
+        self.expect(")")?;
+        Ok(Filter::Index(index))
+    }
+
+    fn has_text(&mut self) -> Result<Filter> {
+        self.expect("(")?;
+        self.skip_spaces();
+        let text = self.string()?.ok_or_else(|| self.error("has-text takes a text in quotes"))?;
+        self.expect(")")?;
+        Ok(Filter::HasText(fold_text(&text)))
     }
 
     fn argument(&mut self, anchoring: Anchoring) -> Result<Alternatives> {

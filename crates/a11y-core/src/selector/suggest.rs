@@ -1,6 +1,6 @@
 //! Suggests elements when a selector matches nothing.
 
-use super::{Attribute, Filter, Selector, Step, Test};
+use super::{Attribute, Filter, Selector, Step, Test, last_steps};
 use crate::text::{normalise, truncate};
 use crate::{Element, NodeId, Role, View};
 
@@ -10,9 +10,7 @@ pub(super) const MAX_USEFUL_NAME_CHARS: usize = 80;
 /// Returns the elements that the selector most likely meant, best first.
 pub fn near_misses(selector: &Selector, view: &View) -> Vec<NodeId> {
     let tree = &view.tree;
-    let last_steps: Vec<_> =
-        selector.alternatives.iter().filter_map(|chain| chain.last()).collect();
-    let wanted: Vec<_> = last_steps.iter().map(|step| (step.role, wanted_name(step))).collect();
+    let wanted: Vec<_> = last_steps(&selector.alternatives).iter().map(|step| (step.role, wanted_name(step))).collect();
     let best = |id: NodeId| {
         let scores =
             wanted.iter().map(|(role, name)| similarity(&tree[id], *role, name.as_deref()));
@@ -31,7 +29,8 @@ fn wanted_name(step: &Step) -> Option<String> {
         Filter::Attribute(
             Attribute::Name,
             Test::Equals(s) | Test::Contains(s) | Test::StartsWith(s) | Test::EndsWith(s),
-        ) => Some(s),
+        )
+        | Filter::HasText(s) => Some(s),
         _ => None,
     });
     step.name.as_ref().or(in_filter).map(|name| normalise(truncate(name, MAX_USEFUL_NAME_CHARS)))

@@ -13,6 +13,8 @@ pub struct View {
     /// The windows that the caller asked about. The others are included so that an action's effects
     /// on them can be reported.
     pub scope: Vec<NodeId>,
+    /// The element that the ref in a selector stands for.
+    pub referred: Option<NodeId>,
     /// The labels that were removed from `tree` because they name a field, each under a copy of its
     /// window.
     pub(crate) labels: Tree,
@@ -38,7 +40,7 @@ impl View {
         let labelling = Labelling::find(&mut tree, &earlier.labelling, loader)?;
         let labels = labelling.apply(&mut tree);
         name_by_hints(&mut tree, loader)?;
-        Ok(Self { scope: tree.roots().collect(), tree, labels, labelling })
+        Ok(Self { scope: tree.roots().collect(), referred: None, tree, labels, labelling })
     }
 
     pub fn in_scope(&self) -> impl Iterator<Item = NodeId> + '_ {

@@ -126,7 +126,7 @@ fn resolve_end(
 ) -> Result<(Snapshot, NodeId)> {
     let (mut snapshot, id) = Search::new(spec, op.timeout())
         .run(&op.reader, |snapshot| choose(&op.reader, snapshot, spec))?;
-    require_as_shown(&op.reader, spec.reference(), &snapshot)?;
+    require_as_shown(&op.reader, spec.origin(), &snapshot)?;
     op.enforce(Intent::ActAt(snapshot.node(id)))?;
     op.recorder.add_target(&op.reader, &mut snapshot, id, spec);
     if snapshot.app().pid != op.snapshot().app().pid {

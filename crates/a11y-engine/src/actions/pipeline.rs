@@ -130,9 +130,8 @@ fn begin<'a>(
     reader.cache.secrets.begin_action();
     let (snapshot, id, lease) = found.map_err(|error| reader.call.explain_stop(error))?;
     // Scrolling or moving the wrong record does no harm.
-    let reference = spec
-        .reference()
-        .filter(|_| !matches!(plan.scope, PolicyScope::Looking | PolicyScope::Placing));
+    let is_checked = !matches!(plan.scope, PolicyScope::Looking | PolicyScope::Placing);
+    let reference = spec.origin().filter(|_| is_checked);
     require_as_shown(reader, reference, &snapshot)?;
     track_text_focus(reader, snapshot.node(id));
 

@@ -14,13 +14,23 @@ pub enum Target {
     Selector(Selector),
 }
 
+impl Target {
+    /// The ref that it is, or that its selector starts from.
+    pub fn origin(&self) -> Option<Ref> {
+        match self {
+            Self::Ref(reference) => Some(*reference),
+            Self::Selector(selector) => selector.reference().and_then(Ref::parse),
+        }
+    }
+}
+
 impl FromStr for Target {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
         match Ref::parse(text) {
             Some(reference) => Ok(Self::Ref(reference)),
-            None => text.parse().map(Self::Selector),
+            None => Selector::parse_with_ref(text).map(Self::Selector),
         }
     }
 }
@@ -77,6 +87,11 @@ impl TargetSpec {
             Some(Target::Ref(reference)) => Some(reference),
             _ => None,
         }
+    }
+
+    /// The element's ref, or the ref that its selector starts from.
+    pub fn origin(&self) -> Option<Ref> {
+        self.element.as_ref()?.origin()
     }
 
     pub(crate) fn selector(&self) -> Option<&Selector> {

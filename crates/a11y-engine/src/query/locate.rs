@@ -25,17 +25,27 @@ pub(crate) fn find_matches(
     snapshot: &mut Snapshot,
     target: &Target,
 ) -> Result<Vec<NodeId>> {
+        let resolve = |reference| reader.cache.refs.lock().resolve(reference, snapshot).ok();
+    let referred = target.origin().and_then(resolve).map(Node::index);
     match target {
-        Target::Selector(selector) => selector.matches(&mut snapshot.view, &reader.call),
-        Target::Ref(reference) => Ok(reader
-            .cache
-            .refs
-            .lock()
-            .resolve(*reference, snapshot)
-            .into_iter()
-            .map(Node::index)
-            .collect()),
+        Target::Selector(selector) => {
+            snapshot.view.referred = referred;
+            selector.matches(&mut snapshot.view, &reader.call)
+        }
+        Target::Ref(_) => Ok(referred.into_iter().collect()),
     }
+}
+
+/// Like [`find_matches`], but a stale ref is an error.
+pub(crate) fn find_live_matches(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    target: &Target,
+) -> Result<Vec<NodeId>> {
+    if let Some(reference) = target.origin() {
+        locate(reader, snapshot, &Target::Ref(reference))?;
+    }
+    find_matches(reader, snapshot, target)
 }
 
 /// Every match in any window of the snapshot, whatever its scope is.
@@ -51,7 +61,10 @@ pub(crate) fn find_in_app(
 pub(crate) fn locate(reader: &Reader, snapshot: &mut Snapshot, target: &Target) -> Result<NodeId> {
     let id = match target {
         Target::Ref(reference) => locate_ref(reader, snapshot, *reference)?,
-        Target::Selector(selector) => locate_selector(reader, snapshot, selector)?,
+        Target::Selector(selector) => {
+            let found = find_live_matches(reader, snapshot, target)?;
+            choose_match(reader, snapshot, selector, found)?
+        }
     };
     let node = snapshot.node(id);
     reader.call.audit.lock().role.get_or_insert(node.role);
@@ -136,12 +149,13 @@ fn locate_ref(reader: &Reader, snapshot: &Snapshot, reference: Ref) -> Result<No
     })
 }
 
-fn locate_selector(
+fn choose_match(
     reader: &Reader,
     snapshot: &mut Snapshot,
     selector: &Selector,
+    mut found: Vec<NodeId>,
 ) -> Result<NodeId> {
-    let mut found = selector.matches(&mut snapshot.view, &reader.call)?;
+
     let is_reachable = |&id: &NodeId| snapshot.node(id).blocker().is_none();
     if found.iter().any(is_reachable) {
         found.retain(is_reachable);

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::backend::{App, FetchOptions, Items};
+use a11y_core::selector::Selector;
 use a11y_core::{AppId, Code, Handle, Result, States};
 
 use crate::command::target::TargetSpec;
@@ -70,13 +71,15 @@ pub(crate) struct Search<'t> {
     pub(crate) timeout: Duration,
     pub(crate) breadth: Breadth,
     pub(crate) hidden: bool,
+    /// The states that will be tested, besides those in the selector.
+    pub(crate) states: States,
     /// If it is set, it is used in place of resolving the window again.
     pub(crate) scope: Option<Scope>,
 }
 
 impl<'t> Search<'t> {
     pub(crate) fn new(spec: &'t TargetSpec, timeout: Duration) -> Self {
-        Self { spec, timeout, breadth: Breadth::Scope, hidden: false, scope: None }
+        Self { spec, timeout, breadth: Breadth::Scope, hidden: false, states: States::empty(), scope: None }
     }
 
     /// Reads until `accept` succeeds, or fails for good. Returns its value and the snapshot that it accepted.
@@ -126,7 +129,7 @@ impl<'t> Search<'t> {
         if reader.call.since(asked) > EVENT_GAP {
             desktop = DesktopState::read(reader)?;
         }
-        reader.request.given_refs.lock().extend(self.spec.reference());
+        reader.request.given_refs.lock().extend(self.spec.origin());
         let snapshot =
             take_snapshot(reader, &scope, &desktop, self.breadth, &self.fetch_options(reader))?;
         snapshot.require_window()?;
@@ -136,14 +139,12 @@ impl<'t> Search<'t> {
 
     fn fetch_options(&self, reader: &Reader) -> FetchOptions {
         let row =
-            self.spec.reference().and_then(|reference| reader.cache.refs.lock().row(reference));
+            self.spec.origin().and_then(|reference| reader.cache.refs.lock().row(reference));
+        let selected = self.spec.selector().map(Selector::states).unwrap_or_default();
         FetchOptions {
             hidden: self.hidden,
             items: row.into_iter().map(|(table, row)| extra_row(table, row)).collect(),
-            bypass_cache: self
-                .spec
-                .selector()
-                .is_some_and(|selector| selector.states().intersects(UNREPORTED_STATES)),
+            bypass_cache: (self.states | selected).intersects(UNREPORTED_STATES),
             ..FetchOptions::default()
         }
     }

@@ -39,7 +39,7 @@ pub(crate) fn resolve_scope(
     desktop: &DesktopState,
 ) -> Result<Scope> {
     let named = spec.window.as_ref().map(|window| resolve_window(reader, window, desktop));
-    let scope = match (spec.reference(), named) {
+    let scope = match (spec.origin(), named) {
         (Some(reference), named) => {
             let own = scope_of_ref(reader, reference)?;
             // A title may have changed since the ref was read, so only another app contradicts it.
@@ -62,7 +62,7 @@ pub(crate) fn resolve_scope(
 
 /// Makes `scope` the default for later commands. A command that names no window leaves the default alone.
 pub(crate) fn remember_scope(reader: &Reader, spec: &TargetSpec, scope: &Scope) {
-    if spec.window.is_some() || spec.reference().is_some() {
+    if spec.window.is_some() || spec.origin().is_some() {
         *reader.memory.last_used.lock() = Some(scope.clone());
     }
 }

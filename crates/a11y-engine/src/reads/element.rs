@@ -208,7 +208,7 @@ fn read_content(
         line: styled_line_of(
             reader,
             node,
-            Style { bounds: true, empty_values: true, columns: None },
+            Style { bounds: true, empty_values: true, ..Style::default() },
         ),
         text: None,
         outline: OutlineReport::default(),

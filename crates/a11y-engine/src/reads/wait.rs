@@ -90,7 +90,7 @@ impl Wait<'_> {
         let window_ref =
             if let Some(WindowSpec::Ref(reference)) = spec.window { Some(reference) } else { None };
         let are_refs_known = || {
-            [window_ref, spec.reference()]
+            [window_ref, spec.origin()]
                 .into_iter()
                 .flatten()
                 .all(|reference| self.reader.cache.refs.lock().scope(reference).is_ok())

@@ -71,7 +71,7 @@ pub(crate) fn record_target(
         Some((row.parent().filter(|table| table.is_truncated())?.index(), row.position?))
     });
     snapshot.with_scope(in_scope, |snapshot| {
-        if let Some(selector @ Target::Selector(_)) = given
+        if let Some(selector) = given.filter(|given| given.origin().is_none())
             && locate(reader, snapshot, selector).is_ok_and(|found| found == id)
         {
             recorded.element = RecordedElement::AsGiven;
@@ -100,7 +100,7 @@ pub(crate) fn record_wait(
     subject: Option<NodeId>,
     spec: &TargetSpec,
 ) -> Option<RecordedTarget> {
-    if spec.reference().is_some() {
+    if spec.origin().is_some() {
         return Some(record_target(reader, snapshot, subject?, spec.element.as_ref()));
     }
     let window = record_window(&reader.call, snapshot, snapshot.named_window());

@@ -83,7 +83,7 @@ pub(crate) fn stabilize_wait(
     if matches!((wait.until, has_subject), (Until::Changed, _) | (Until::Focused, false)) {
         return false;
     }
-    let is_by_ref = wait.target.reference().is_some();
+    let is_by_ref = wait.target.origin().is_some();
     let has_stable_window = match &wait.target.window {
         None | Some(WindowSpec::Ref(_) | WindowSpec::Pid(_)) => false,
         Some(WindowSpec::Described(description)) => description.pid.is_none(),

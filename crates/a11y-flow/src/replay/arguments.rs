@@ -114,8 +114,8 @@ impl ArgumentChecker<'_> {
             }
             (
                 "target" | "selector" | "from" | "to" | "window" | "to_window",
-                Some(Ok(Target::Ref(_))),
-            ) if self.source.is_in_file() => {
+                Some(Ok(target)),
+            ) if self.source.is_in_file() && is_by_ref(name, &target) => {
                 Err(Error::invalid(format!("{name} is a ref, and refs do not outlast a restart"))
                     .with_hint("use a selector, or a name"))
             }
@@ -123,6 +123,11 @@ impl ArgumentChecker<'_> {
             _ => Ok(value),
         }
     }
+}
+
+/// A window's name is no selector, so it may start with a word that looks like a ref.
+fn is_by_ref(argument: &str, target: &Target) -> bool {
+    matches!(target, Target::Ref(_)) || (target.origin().is_some() && !argument.ends_with("window"))
 }
 
 /// Turns `{app: …, title: …}` into the text that the tools take.
