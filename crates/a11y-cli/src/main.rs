@@ -1,6 +1,7 @@
 //! The `a11y` command.
 
 mod colour;
+mod driver;
 mod parser;
 mod replay;
 mod self_test;
@@ -70,6 +71,11 @@ fn run() -> ExitCode {
         Ok(Request::Stop) => stop_all(as_json),
         Ok(Request::Resume) => resume_all(as_json),
         Ok(Request::Mcp { settings, config }) => return mcp_server::serve(settings, config),
+        Ok(Request::Driver(settings)) => match driver::serve(settings, &cancel_on_signal()) {
+            Ok(()) => return ExitCode::SUCCESS,
+            Err(error) => Err(error),
+        },
+        Ok(Request::DescribeDriver) => Ok(driver::describe().to_string()),
         Ok(Request::InstallExtension) => {
             a11y_platform::install_extension().map(|folder| match as_json {
                 true => json!({"installed": folder.to_string_lossy()}).to_string(),

@@ -26,6 +26,8 @@ pub(crate) enum Request {
     Stop,
     Resume,
     Mcp { settings: Settings, config: Option<PathBuf> },
+    Driver(Settings),
+    DescribeDriver,
     Headless { program: OsString, arguments: Vec<OsString>, desktop: a11y_platform::Headless },
 }
 
@@ -205,6 +207,12 @@ fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
         )
         .subcommand(Command::new("resume").about("Let callers go on after stop."))
         .subcommand(Command::new("mcp").about("Serve MCP on stdio."))
+        .subcommand(
+            Command::new("driver")
+                .about("Serve the Python package on stdio.")
+                .arg(flag("describe", "Print its calls and types as JSON"))
+                .hide(true),
+        )
         .subcommand(headless)
         .subcommands(setup::commands())
         .mut_subcommands(|subcommand| {
@@ -272,6 +280,8 @@ fn request(all: &ArgMatches) -> Result<Request> {
     let text = |id: &str| matches.try_get_one::<String>(id).ok().flatten().cloned();
     Ok(match name {
         "mcp" => Request::Mcp { settings: load()?, config },
+        "driver" if matches.get_flag("describe") => Request::DescribeDriver,
+        "driver" => Request::Driver(load()?),
         "stop" => Request::Stop,
         "resume" => Request::Resume,
         "headless" => {

@@ -169,6 +169,11 @@ impl States {
         self & word.mask == word.set
     }
 
+    /// The flags that decide whether `state` holds.
+    pub fn tested_by(state: State) -> Self {
+        WORDS[state as usize].mask
+    }
+
     fn matching(self) -> impl Iterator<Item = &'static Word> {
         WORDS.iter().filter(move |word| self.holds(word.state))
     }

@@ -259,4 +259,3 @@ pub fn plain_text(text: &str) -> String {
 pub(crate) fn fold_text(text: &str) -> String {
     plain_text(text).to_lowercase()
 }
-

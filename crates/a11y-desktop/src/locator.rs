@@ -86,6 +86,7 @@ impl Locator {
         self.desktop.execute(Command::Find(FindCommand {
             target: self.target()?,
             limit: Some(usize::MAX),
+            exhaustive: false,
             timeout: self.timeout,
         }))
     }

@@ -45,6 +45,11 @@ impl Caller {
         Self { profile, ..self.clone() }
     }
 
+    /// The same caller, whose paths are relative to other folders.
+    pub fn in_folders(&self, folders: Folders) -> Self {
+        Self { profile: Profile { folders: Some(folders), ..self.profile.clone() }, ..self.clone() }
+    }
+
     pub fn settings(&self) -> &Settings {
         &self.profile.settings
     }

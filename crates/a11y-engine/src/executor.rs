@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use a11y_core::backend::Launcher;
 use a11y_core::{Cancel, Error, Result};
@@ -33,6 +33,8 @@ use crate::reads::assert::assert_outline;
 use crate::reads::doctor::diagnose;
 use crate::reads::dump::save_dump;
 use crate::reads::element::read_element;
+use crate::reads::elements::read_elements;
+use crate::reads::expect::expect;
 use crate::reads::find::find_elements;
 use crate::reads::tree::read_tree;
 use crate::reads::wait::{WaitResult, wait_for};
@@ -43,7 +45,7 @@ use crate::report::action::ActionReport;
 use crate::report::any::{Output, Report};
 use crate::report::capture::ScreenshotReport;
 use crate::report::recording::{Recording, Secrecy};
-use crate::runtime::call::{AuditFacts, Call};
+use crate::runtime::call::{AuditFacts, Call, check_wait_limit};
 use crate::runtime::files::{PendingFile, write_temporary};
 use crate::runtime::log::{LogSink, stderr_sink, with_log};
 use crate::snapshot::cache::RequestMemory;
@@ -68,6 +70,7 @@ pub struct Executor<'a> {
     is_confirmed: bool,
     adds_screenshot: bool,
     is_internal: bool,
+    timeout: Option<Duration>,
     /// The audit record of the composite tool that is under way. Whatever has no line of its own adds to it.
     composite_audit: Option<Arc<Mutex<AuditFacts>>>,
     /// The window that this request last acted on or opened.
@@ -104,6 +107,7 @@ impl<'a> Executor<'a> {
             is_confirmed: false,
             adds_screenshot: false,
             is_internal: false,
+            timeout: None,
             composite_audit: None,
             last_window: Arc::default(),
         }
@@ -143,6 +147,12 @@ impl<'a> Executor<'a> {
         Self { is_confirmed: true, ..self }
     }
 
+    /// With a `timeout`, its commands wait that long wherever they have no timeout of their own.
+    #[must_use]
+    pub fn with_timeout(self, timeout: Option<Duration>) -> Self {
+        Self { timeout, ..self }
+    }
+
     /// Fills in [`Report::screenshot`].
     #[must_use]
     pub fn with_screenshot(self) -> Self {
@@ -180,6 +190,7 @@ impl<'a> Executor<'a> {
         let (mut recording, mut screenshot) = (Recording::default(), None);
         let mut work = || {
             command.validate()?;
+            self.timeout.map_or(Ok(()), check_wait_limit)?;
             self.admit(command.required_tools())?;
             let attempt = self.run_with_consent(&call, command);
             recording =
@@ -275,6 +286,8 @@ impl<'a> Executor<'a> {
                 self.remember_tree(reader, snapshot);
                 Output::Tree(report)
             }),
+            Command::Elements(elements) => read_elements(reader, elements).map(Output::Elements),
+            Command::Expect(command) => expect(reader, command).map(Output::Expected),
             Command::Find(find) => find_elements(reader, find).map(Output::Find),
             Command::Read(read) => {
                 read_element(reader, &engine.input.leases, read).map(Output::Read)
@@ -373,7 +386,9 @@ impl<'a> Executor<'a> {
 
     /// A call with an audit record of its own.
     fn audited_call(&self) -> Call<'a> {
-        Call::new(&self.engine.backends, &self.caller.profile, self.cancel.clone())
+        let mut call = Call::new(&self.engine.backends, &self.caller.profile, self.cancel.clone());
+        call.timeout = self.timeout;
+        call
     }
 
     pub(crate) fn reader<'r>(&'r self, call: &Call<'r>) -> Reader<'r> {

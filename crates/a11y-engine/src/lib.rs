@@ -39,10 +39,12 @@ pub use crate::command::action::{
 pub use crate::command::any::Command;
 pub use crate::command::capture::{CaptureArea, OutputFile, ScreenshotCommand, VideoCommand};
 pub use crate::command::events::{EventKind, EventsCommand};
+pub use crate::command::expect::{Condition, ExpectCommand, LetterCase, Matching, TextTest};
 pub use crate::command::ids::{FrameId, Ref, SubscriptionId};
 pub use crate::command::menu_path::parse_menu_path;
 pub use crate::command::read::{
-    AssertCommand, DumpCommand, FindCommand, ReadCommand, TreeCommand, Until, WaitCommand,
+    AssertCommand, DumpCommand, ElementsCommand, FindCommand, ReadCommand, TreeCommand, Until,
+    WaitCommand,
 };
 pub use crate::command::target::{Pixel, Target, TargetSpec};
 pub use crate::command::text::{TextSource, Typing};
@@ -62,7 +64,7 @@ pub use crate::render::outcome::Outcome;
 pub use crate::render::reading::{Occurrence, Reading};
 pub use crate::render::redact::Redact;
 pub use crate::render::reply::{FromOutput, Image, Reply};
-pub use crate::render::tree::{Listing, Matches, Waited};
+pub use crate::render::tree::{Asserted, Listing, Matches, Waited};
 pub use crate::report::action::{
     ActionReport, DialogResponse, DryRun, Finding, FirstStep, MenuEntry, MenuPath, Performed,
     SavedVideo, Summary, Verdict, Via, VideoEnd,
@@ -79,6 +81,7 @@ pub use crate::report::desktop::{
 };
 pub use crate::report::dump::DumpReport;
 pub use crate::report::element::{Bounds, ElementInfo};
+pub use crate::report::elements::{Change, ElementNode, ElementTree};
 pub use crate::report::label::{AppLabel, Gap, Label, NearMiss, Unsearched, WindowState};
 pub use crate::report::note::{KeyboardReason, Note, PointerReason, RealKeysReason, ValueDoubt};
 pub use crate::report::read::{

@@ -44,6 +44,8 @@ pub(crate) const WAIT_TIMEOUT: Scaled = scaled_ms(10_000);
 pub(crate) const DUMP_TIMEOUT: Scaled = scaled_ms(60_000);
 /// The longest timeout that a caller may give.
 pub const MAX_WAIT: Duration = ms(600_000);
+/// The default wait for a program's assertion to hold.
+pub(crate) const EXPECT_TIMEOUT: Scaled = scaled_ms(5000);
 /// What a call may take on top of its waiting.
 pub(crate) const WORK_ALLOWANCE: Scaled = scaled_ms(20_000);
 /// What a cancelled call gets to put things back.

@@ -17,4 +17,4 @@ pub use crate::params::{Kind, Param};
 pub use crate::session::Session;
 pub use crate::sessions::Sessions;
 pub use crate::spec::Impact;
-pub use crate::table::{AllTools, Tool, tools};
+pub use crate::table::{AllTools, Tool, program_calls, tools};

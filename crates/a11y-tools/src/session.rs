@@ -4,11 +4,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use a11y_core::{Code, Error, Result};
-use a11y_engine::{Caller, Executor, Reply};
+use a11y_engine::{Caller, Command, Executor, Reply, ToolId};
 use a11y_flow::{Arguments, History, Request, execute_call, run_steps, save_flow};
 use parking_lot::Mutex;
 
-use crate::table::{AllTools, Tool};
+use crate::table::{AllTools, Tool, program_calls};
 
 /// A caller with its history. Its clones share both.
 #[derive(Clone, Default)]
@@ -36,7 +36,33 @@ impl Session {
         name: &str,
         arguments: Arguments,
     ) -> Result<Reply> {
-        let call = || match Tool::named(name)?.parse(arguments)? {
+        self.call(executor, progress, || Tool::named(name)?.parse(arguments))
+    }
+
+    /// Like [`Self::call_tool`], for any of the [calls that a program has](program_calls).
+    pub fn call_from_program(
+        &self,
+        executor: &Executor,
+        name: &str,
+        arguments: Arguments,
+    ) -> Result<Reply> {
+        // Only a model sends an empty text and means to read.
+        let clears_clipboard = name == ToolId::Clipboard.name()
+            && arguments.get("text").is_some_and(|text| text == "");
+        let parse = || match clears_clipboard {
+            true => Ok(Command::WriteClipboard(String::new()).into()),
+            false => Tool::named_among(name, program_calls())?.parse_as_meant(arguments),
+        };
+        self.call(executor, &drop, parse).map_err(Error::for_programs)
+    }
+
+    fn call(
+        &self,
+        executor: &Executor,
+        progress: &dyn Fn(String),
+        parse: impl FnOnce() -> Result<Request>,
+    ) -> Result<Reply> {
+        let call = || match parse()? {
             Request::Command(call) => execute_call(executor, &self.history, *call),
             Request::SaveFlow(request) => save_flow(executor, &self.history, &request),
             Request::Run(request) => {

@@ -12,7 +12,7 @@ use crate::coerce::coerce;
 use crate::params::{Kind, Param, params_of, schema_of};
 use crate::placeholders::remove_placeholders;
 use crate::spec::{Impact, Spec};
-use crate::specs::{actions, capture, desktop, events, flows, gestures, reads};
+use crate::specs::{actions, capture, desktop, events, flows, gestures, programs, reads};
 
 pub struct Tool {
     pub id: ToolId,
@@ -29,6 +29,19 @@ pub fn tools() -> &'static [Tool] {
     static TOOLS: LazyLock<Vec<Tool>> =
         LazyLock::new(|| ToolId::ALL.iter().copied().map(declare).collect());
     &TOOLS
+}
+
+/// The tools, and then the calls that only programs have. Each of those is audited as the tool that it resembles.
+pub fn program_calls() -> impl Iterator<Item = &'static Tool> + Clone {
+    static CALLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+        vec![
+            Tool { name: "snapshot", ..Tool::new::<programs::Snapshot>(ToolId::Tree) },
+            Tool { name: "all", ..Tool::new::<programs::All>(ToolId::Find) },
+            Tool { name: "expect", ..Tool::new::<programs::Expect>(ToolId::Wait) },
+            Tool { name: "launch", ..Tool::new::<programs::Launch>(ToolId::Open) },
+        ]
+    });
+    tools().iter().chain(&*CALLS)
 }
 
 fn declare(id: ToolId) -> Tool {
@@ -88,8 +101,15 @@ impl Tool {
     }
 
     pub fn named(name: &str) -> Result<&'static Self> {
-        tools().iter().find(|tool| tool.name == name).ok_or_else(|| {
-            let names = tools().iter().map(|tool| tool.name);
+        Self::named_among(name, tools().iter())
+    }
+
+    pub(crate) fn named_among(
+        name: &str,
+        all: impl Iterator<Item = &'static Self> + Clone,
+    ) -> Result<&'static Self> {
+        all.clone().find(|tool| tool.name == name).ok_or_else(|| {
+            let names = all.map(|tool| tool.name);
             Error::invalid(format!("there is no tool {}", quote_short(name)))
                 .with_hint(suggest_name(name, names))
         })
@@ -116,8 +136,7 @@ impl Tool {
     }
 
     /// The arguments with the types that the tool declares.
-    fn check(&self, mut arguments: Arguments) -> Result<Arguments> {
-        remove_placeholders(&self.params, &mut arguments);
+    fn check(&self, arguments: Arguments) -> Result<Arguments> {
         let mut checked = Arguments::new();
         for (name, value) in arguments {
             let kind = &self.param(&name)?.kind;
@@ -136,7 +155,14 @@ impl Tool {
         }
     }
 
-    pub(crate) fn parse(&self, arguments: Arguments) -> Result<Request> {
+    /// Parses what a model may have written.
+    pub(crate) fn parse(&self, mut arguments: Arguments) -> Result<Request> {
+        remove_placeholders(&self.params, &mut arguments);
+        self.parse_as_meant(arguments)
+    }
+
+    /// Parses a program's arguments, among which a zero or an empty string is no placeholder.
+    pub(crate) fn parse_as_meant(&self, arguments: Arguments) -> Result<Request> {
         let mut arguments = self.check(arguments)?;
         let [screenshot, confirm] = [CallOptions::SCREENSHOT, CallOptions::CONFIRM]
             .map(|name| arguments.shift_remove(name) == Some(Value::Bool(true)));

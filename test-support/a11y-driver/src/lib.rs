@@ -51,7 +51,11 @@ impl<'a> Driver<'a> {
     }
 
     pub fn find(&self, target: &TargetSpec, limit: Option<usize>) -> Result<Matches> {
-        self.execute(Command::Find(FindCommand { target: target.clone(), limit, timeout: None }))
+        self.execute(Command::Find(FindCommand {
+            target: target.clone(),
+            limit,
+            ..FindCommand::default()
+        }))
     }
 
     pub fn read(&self, target: &TargetSpec, command: &ReadCommand) -> Result<Reading> {

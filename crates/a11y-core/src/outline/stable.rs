@@ -21,7 +21,9 @@ fn push_lines(lines: &mut Vec<String>, tree: &Tree, id: NodeId, indent: usize) {
     if !is_inline_row(tree, id) {
         tree.children(id).for_each(|child| push_lines(lines, tree, child, indent + 2));
     }
-    lines.extend(describe_unread(tree, id).map(|what| format!("{:indent$}  … not read: {what}", "")));
+    lines.extend(
+        describe_unread(tree, id).map(|what| format!("{:indent$}  … not read: {what}", "")),
+    );
 }
 
 /// Says what was not read directly inside `id`, if anything.

@@ -14,8 +14,7 @@ pub(super) fn matches(
     view: &mut View,
     loader: &dyn Load,
 ) -> Result<Vec<NodeId>> {
-        Matcher::new(view, loader, &mut 0).match_any(selector, None)
-
+    Matcher::new(view, loader, &mut 0).match_any(selector, None)
 }
 
 /// Whether `text` is the number of a page's control that shows words for it, as 5 is for "June".
@@ -88,7 +87,11 @@ impl<'a> Matcher<'a> {
     }
 
     /// Returns the matches of the step's group, or of its role and name.
-    pub(super) fn unfiltered(&mut self, step: &Step, outer: Option<&[NodeId]>) -> Result<Vec<NodeId>> {
+    pub(super) fn unfiltered(
+        &mut self,
+        step: &Step,
+        outer: Option<&[NodeId]>,
+    ) -> Result<Vec<NodeId>> {
         if let Some(group) = &step.group {
             return self.match_any(group, outer);
         }
@@ -228,8 +231,15 @@ impl<'a> Matcher<'a> {
             Some(tree) => {
                 tree.load(tree.ids(), Fields::BOUNDS, self.loader)?;
                 let scope = tree.ids().collect();
-                Matcher { tree, scope, referred: None, labels: None, loader: self.loader, visits: self.visits }
-                    .anchors(anchor)?
+                Matcher {
+                    tree,
+                    scope,
+                    referred: None,
+                    labels: None,
+                    loader: self.loader,
+                    visits: self.visits,
+                }
+                .anchors(anchor)?
             }
             None => Vec::new(),
         };

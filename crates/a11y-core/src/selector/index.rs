@@ -6,8 +6,11 @@ use crate::{Code, Error, NodeId, Result, Tree};
 /// `found` is in tree order. A negative `index` counts from its end.
 pub(super) fn pick(tree: &Tree, found: &[NodeId], index: isize) -> Result<Vec<NodeId>> {
     let is_from_end = index < 0;
-    let position =
-        if is_from_end { found.len().checked_add_signed(index) } else { Some(index.unsigned_abs()) };
+    let position = if is_from_end {
+        found.len().checked_add_signed(index)
+    } else {
+        Some(index.unsigned_abs())
+    };
     let picked = position.and_then(|position| found.get(position)).copied();
     // A list whose read items have matches is likely to have more in the others.
     let mut lists: Vec<_> = found

@@ -52,7 +52,10 @@ struct Step {
 
 #[derive(Clone, Debug)]
 enum Filter {
-    State { mask: States, set: States },
+    State {
+        mask: States,
+        set: States,
+    },
     Attribute(Attribute, Test),
     Has(Alternatives),
     Not(Alternatives),
@@ -158,7 +161,7 @@ impl Selector {
 
     /// Returns every state that any part of the selector tests.
     pub fn states(&self) -> States {
-                let mask = |filter: &Filter| match filter {
+        let mask = |filter: &Filter| match filter {
             Filter::State { mask, .. } => *mask,
             _ => States::empty(),
         };
@@ -167,7 +170,7 @@ impl Selector {
 
     /// Drops the steps that lead to a table, for matching against a view that holds only its rows.
     pub fn within_table(&self) -> Self {
-                fn from_row(alternatives: &Alternatives) -> Alternatives {
+        fn from_row(alternatives: &Alternatives) -> Alternatives {
             let cut = |chain: &Chain| {
                 let is_row = |step: &Step| step.role.is_some_and(Role::is_item);
                 let first = chain.iter().position(is_row).unwrap_or(chain.len().saturating_sub(1));

@@ -164,7 +164,7 @@ impl<'a> Parser<'a> {
         let mut steps = Vec::new();
         self.skip_spaces();
         loop {
-                        let anchoring = if steps.is_empty() { anchoring } else { Anchoring::Relative };
+            let anchoring = if steps.is_empty() { anchoring } else { Anchoring::Relative };
             let child_only = anchoring == Anchoring::Relative && self.eat(">");
             self.skip_spaces();
             if child_only && self.peek() == Some('(') {
@@ -172,7 +172,9 @@ impl<'a> Parser<'a> {
             }
             let may_be_ref = steps.is_empty() && self.refs == Refs::Allowed;
             let start = match self.peek() {
-                Some('(') => Some(Step { group: Some(self.argument(anchoring)?), ..Step::default() }),
+                Some('(') => {
+                    Some(Step { group: Some(self.argument(anchoring)?), ..Step::default() })
+                }
                 _ if may_be_ref => self.referred()?,
                 _ => None,
             };
@@ -203,7 +205,7 @@ impl<'a> Parser<'a> {
         if step.name.is_none() {
             self.at = after_role;
         }
-                let step = self.with_filters(step)?;
+        let step = self.with_filters(step)?;
         if self.at == start {
             return Err(self.error("expected a role, a \"name\", `*` or a filter"));
         }
@@ -235,7 +237,6 @@ impl<'a> Parser<'a> {
         }
         Ok(Some(Step { filters: vec![Filter::Referred], ..Step::default() }))
     }
-
 
     fn role(&mut self) -> Result<Option<Role>> {
         let word = self.word();
@@ -312,7 +313,7 @@ impl<'a> Parser<'a> {
             let attributes = ["name", "value", "description", "id", "role"];
             let known = State::all().map(State::as_str).chain(attributes);
             let error = self.unknown(word, "a state or an attribute", known);
-                        let hint = format!("give either the ref alone, {word}, or a selector");
+            let hint = format!("give either the ref alone, {word}, or a selector");
             return Err(if is_ref(word) { error.with_hint(hint) } else { error });
         };
         let state = Filter::State { mask, set };
@@ -405,7 +406,10 @@ impl<'a> Parser<'a> {
             "below" => Direction::Below,
             "above" => Direction::Above,
             _ => {
-                let known = ["has", "has-text", "not", "nth", "index", "right-of", "left-of", "below", "above"];
+                let known = [
+                    "has", "has-text", "not", "nth", "index", "right-of", "left-of", "below",
+                    "above",
+                ];
                 let error = self.unknown(name, "a filter", known.into_iter());
                 return Err(match States::parse_word(name) {
                     Some(_) => error.with_hint(format!("a state goes in brackets: [{name}]")),
@@ -432,7 +436,9 @@ impl<'a> Parser<'a> {
         self.skip_spaces();
         let start = self.at;
         let Ok(index) = self.word().parse() else {
-            return Err(self.error_at(start, "index takes a number: 0 for the first, -1 for the last"));
+            return Err(
+                self.error_at(start, "index takes a number: 0 for the first, -1 for the last")
+            );
         };
         self.expect(")")?;
         Ok(Filter::Index(index))

@@ -10,7 +10,10 @@ pub(super) const MAX_USEFUL_NAME_CHARS: usize = 80;
 /// Returns the elements that the selector most likely meant, best first.
 pub fn near_misses(selector: &Selector, view: &View) -> Vec<NodeId> {
     let tree = &view.tree;
-    let wanted: Vec<_> = last_steps(&selector.alternatives).iter().map(|step| (step.role, wanted_name(step))).collect();
+    let wanted: Vec<_> = last_steps(&selector.alternatives)
+        .iter()
+        .map(|step| (step.role, wanted_name(step)))
+        .collect();
     let best = |id: NodeId| {
         let scores =
             wanted.iter().map(|(role, name)| similarity(&tree[id], *role, name.as_deref()));

@@ -10,7 +10,8 @@ pub(super) fn parts_within_reach(
     loader: &dyn Load,
 ) -> Result<Vec<NodeId>> {
     let is_about_text = |step: &&Step| {
-        let is_text = |filter: &Filter| matches!(filter, Filter::Attribute(..) | Filter::HasText(_));
+        let is_text =
+            |filter: &Filter| matches!(filter, Filter::Attribute(..) | Filter::HasText(_));
         step.name.is_some() || step.filters.iter().any(is_text)
     };
     let tests_text = all_steps(selector).iter().any(is_about_text);
@@ -57,7 +58,10 @@ fn reaches(
             let matches = matcher.step(step, outer)?;
             // An element around the part may have been judged by its contents.
             let tests_contents = |inner: &Step| {
-                inner.filters.iter().any(|filter| matches!(filter, Filter::Has(_) | Filter::HasText(_)))
+                inner
+                    .filters
+                    .iter()
+                    .any(|filter| matches!(filter, Filter::Has(_) | Filter::HasText(_)))
             };
             let is_negated = step.nested().flat_map(all_steps).any(tests_contents);
             if (is_negated || (tests_contents(step) && !holds_part(matcher.tree, &matches)))
@@ -85,11 +89,14 @@ fn may_occur(tree: &Tree, step: &Step, part: NodeId, is_named: bool) -> bool {
         return false;
     }
     match tree[part].unread {
-        Some(Unread::Canvas | Unread::Denied | Unread::Headers) => is_named && tree.descendants(part).is_empty(),
+        Some(Unread::Canvas | Unread::Denied | Unread::Headers) => {
+            is_named && tree.descendants(part).is_empty()
+        }
         Some(Unread::NotExposed) => {
             is_named || step.role.is_some_and(|role| role.is_item() || role == Role::Cell)
         }
-        None | Some(Unread::OutOfView | Unread::Redrawn | Unread::BlankCells | Unread::OutOfDate) => {
+        None
+        | Some(Unread::OutOfView | Unread::Redrawn | Unread::BlankCells | Unread::OutOfDate) => {
             let mut read = tree.descendants(part);
             read.is_empty() || read.any(|id| step.allows(tree[id].role))
         }

@@ -12,7 +12,6 @@ use crate::report::action::{ActionReport, DryRun, Performed, Summary, Verdict, V
 use crate::report::desktop::ClipboardReport;
 use crate::runtime::leases::Leases;
 use crate::snapshot::reader::Reader;
-use crate::timing::TARGET_TIMEOUT;
 
 const MAX_READ_CHARS: usize = 1_000_000;
 
@@ -25,7 +24,7 @@ pub(crate) fn read_clipboard(
     let call = &reader.call;
     call.require_writable("use the clipboard")?;
     // A paste that is under way has borrowed it.
-    let _lease = leases.clipboard(call, call.time(TARGET_TIMEOUT))?;
+    let _lease = leases.clipboard(call, call.target_timeout())?;
     Ok(match call.backends.clipboard.read(&call.deadline)? {
         ClipboardContent::Empty => ClipboardReport::Empty,
         ClipboardContent::Secret => ClipboardReport::Password,
@@ -56,7 +55,7 @@ pub(crate) fn write_clipboard(
     if call.settings().dry_run {
         return Ok(ActionReport::dry_run(DryRun::WriteClipboard));
     }
-    let _lease = leases.clipboard(call, call.time(TARGET_TIMEOUT))?;
+    let _lease = leases.clipboard(call, call.target_timeout())?;
     let clipboard = &call.backends.clipboard;
     clipboard.write(text, &call.deadline)?;
     reader.cache.secrets.set_copied(text);

@@ -20,10 +20,12 @@ use crate::input::sent_record::WrongRecord;
 use crate::render::outcome::detail_lines;
 use crate::report::action::{ActionReport, Performed, Summary, Verdict, Via};
 use crate::report::change::ElementChange;
+use crate::report::elements;
 use crate::report::label::{AppLabel, Label};
 use crate::report::note::{Note, ValueDoubt};
 use crate::report::recording::Effect;
-use crate::snapshot::changes::{CHANGES_BUDGET, describe_changes};
+use crate::snapshot::changes::{CHANGES_BUDGET, describe_changes, drop_false_removals};
+use crate::snapshot::elements::copy_changes;
 use crate::snapshot::labels::{info_of, label_of, line_of, value_line_of};
 use crate::snapshot::model::Snapshot;
 use crate::snapshot::window::Scope;
@@ -53,6 +55,7 @@ pub(crate) struct Conclusion {
     /// The match of `expect` in another process's window.
     expected_elsewhere: Option<Label>,
     changes: Vec<ElementChange>,
+    diff: Vec<elements::Change>,
     has_background_changes: bool,
     repaint: Option<Repaint>,
     wrong_record: Option<Error>,
@@ -74,7 +77,7 @@ impl Conclusion {
         let wrong_record = check_sent_record(op, &postcondition.performed, &seen.snapshot);
         let has_effects = !seen.changes.is_empty() && !seen.facts.has_only_recurring_changes();
         record_effect(op, postcondition.proof, &mut seen, has_effects);
-        let mut changes = list_changes(context, op, postcondition.proof, &mut seen)
+        let (mut changes, diff) = list_changes(context, op, postcondition.proof, &mut seen)
             .map_err(|error| in_doubt(&postcondition.performed, &error))?;
 
         let mut has_changes = has_effects;
@@ -128,6 +131,7 @@ impl Conclusion {
             expected: seen.expected,
             expected_elsewhere,
             changes,
+            diff,
             has_background_changes: seen.has_background_changes,
             repaint,
             wrong_record,
@@ -168,6 +172,7 @@ impl Conclusion {
             element: self.target.map(|id| info_of(&op.reader, self.after.node(id))),
             findings: self.postcondition.findings,
             changes: self.changes,
+            diff: self.diff,
             notes,
         })
     }
@@ -322,7 +327,10 @@ fn list_changes(
     op: &Operation,
     proof: Proof,
     seen: &mut Observed,
-) -> Result<Vec<ElementChange>> {
+) -> Result<(Vec<ElementChange>, Vec<elements::Change>)> {
+    let mut all = if op.options.quiet { Vec::new() } else { seen.changes.clone() };
+    drop_false_removals(&mut all, op.snapshot(), &seen.snapshot);
+    let diff = copy_changes(&op.reader, op.snapshot(), &mut seen.snapshot, &all)?;
     // The first line of the reply shows the target already.
     if seen.facts.target == TargetState::Passes || proof == Proof::RequiredTest {
         seen.changes.retain(|change| !matches!(change, Change::Modified { after, .. } if Some(*after) == seen.target));
@@ -339,7 +347,8 @@ fn list_changes(
         op.reader.memory.shown.lock().add_lines(changed.map(|id| seen.snapshot.node(id)));
     }
     if op.options.quiet {
-        return Ok(Vec::new());
+        return Ok((Vec::new(), diff));
     }
     describe_changes(&op.reader, op.snapshot(), &mut seen.snapshot, &seen.changes, CHANGES_BUDGET)
+        .map(|listed| (listed, diff))
 }

@@ -16,7 +16,6 @@ use crate::screen::stack::WindowStack;
 use crate::snapshot::labels::{label_of, ref_of, scope_label, unsearched_parts};
 use crate::snapshot::model::Snapshot;
 use crate::snapshot::reader::Reader;
-use crate::timing::TARGET_TIMEOUT;
 
 const MAX_BOXES: usize = 200;
 const MAX_EXPLAINED: usize = 20;
@@ -32,8 +31,7 @@ pub(crate) fn find_boxes(
     selector: &Selector,
 ) -> Result<(Vec<Mark>, Vec<LegendEntry>)> {
     let (call, whole_app) = (&reader.call, TargetSpec::default());
-    let search =
-        Search { scope: subject.scope, ..Search::new(&whole_app, call.time(TARGET_TIMEOUT)) };
+    let search = Search { scope: subject.scope, ..Search::new(&whole_app, call.target_timeout()) };
     let mut snapshot = match subject.snapshot {
         Some(snapshot) => snapshot,
         None => search.run(reader, |_| Ok(()))?.0,

@@ -61,7 +61,8 @@ pub(crate) fn read_beyond_tree(
     snapshot: &mut Snapshot,
     roots: &[NodeId],
 ) -> Result<OcrReport> {
-    let reader = &reader.allowing(reader.call.time(OCR_ALLOWANCE))?;
+    let reader =
+        &reader.allowing(reader.call.time(OCR_ALLOWANCE).max(reader.call.target_timeout()))?;
     let subject = Subject::resolve(
         reader,
         &CaptureArea { target: spec.clone(), ..CaptureArea::default() },

@@ -17,7 +17,6 @@ use crate::screen::camera::Shot;
 use crate::snapshot::reader::Reader;
 use crate::snapshot::survey::DesktopState;
 use crate::snapshot::window::Scope;
-use crate::timing::TARGET_TIMEOUT;
 
 /// Models shrink a picture that is longer or larger than this, and would then be wrong about its pixels.
 const MAX_SIDE: usize = 1568;
@@ -54,7 +53,7 @@ pub(crate) fn take_screenshot(
         }
         file = Some(PendingFile::create(&reader.call, output)?);
     }
-    let reader = &reader.allowing(reader.call.time(TARGET_TIMEOUT))?;
+    let reader = &reader.allowing(reader.call.target_timeout())?;
     let mut subject = Subject::resolve(reader, &command.area, Audience::Model)?;
     let shot = subject.shoot(&reader.call)?;
     let is_saved = file.is_some() || reader.call.profile.is_in_shell();

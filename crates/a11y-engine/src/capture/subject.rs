@@ -21,7 +21,6 @@ use crate::snapshot::model::Snapshot;
 use crate::snapshot::reader::Reader;
 use crate::snapshot::survey::{DesktopState, list_windows};
 use crate::snapshot::window::{Scope, Window};
-use crate::timing::TARGET_TIMEOUT;
 
 pub(crate) struct Subject {
     pub(crate) label: Label,
@@ -115,7 +114,7 @@ impl Subject {
         audience: Audience,
     ) -> Result<Self> {
         let call = &reader.call;
-        let (mut snapshot, id) = Search::new(spec, call.time(TARGET_TIMEOUT))
+        let (mut snapshot, id) = Search::new(spec, call.target_timeout())
             .run(reader, |snapshot| locate(reader, snapshot, target))?;
         let (stack, node) = (window_stack(call)?, snapshot.node(id));
         let label = label_of(reader, node);
@@ -135,7 +134,7 @@ impl Subject {
 
     /// It reads no tree, so it is quick, and works on a frozen app.
     fn of_named_window(reader: &Reader, spec: &TargetSpec, audience: Audience) -> Result<Self> {
-        retry(&reader.call, reader.call.time(TARGET_TIMEOUT), |_| {
+        retry(&reader.call, reader.call.target_timeout(), |_| {
             let desktop = DesktopState::read(reader)?;
             let scope = resolve_scope(reader, spec, &desktop)?;
             let subject = Self::of_window(reader, &scope, &desktop, WindowChoice::Named, audience)?;

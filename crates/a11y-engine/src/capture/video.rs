@@ -23,9 +23,7 @@ use crate::runtime::files::PendingFile;
 use crate::screen::camera::Camera;
 use crate::screen::stack::WindowStack;
 use crate::snapshot::reader::Reader;
-use crate::timing::{
-    MAX_VIDEO_LENGTH, TARGET_TIMEOUT, VIDEO_FRAME_TIMEOUT, VIDEO_LENGTH_TOLERANCE,
-};
+use crate::timing::{MAX_VIDEO_LENGTH, VIDEO_FRAME_TIMEOUT, VIDEO_LENGTH_TOLERANCE};
 
 const DEFAULT_FPS: u32 = 10;
 const MAX_FPS: u32 = 30;
@@ -52,7 +50,7 @@ impl VideoSlot {
                 .with_hint("stop that first"));
         }
         let file = PendingFile::create(&reader.call, &command.output)?;
-        let reader = &reader.allowing(reader.call.time(TARGET_TIMEOUT))?;
+        let reader = &reader.allowing(reader.call.target_timeout())?;
         let mut subject = Subject::resolve(reader, &command.area, Audience::Person)?;
         if reader.settings().dry_run {
             return Ok(ActionReport::dry_run(DryRun::RecordVideo(subject.label)));

@@ -7,8 +7,10 @@ use a11y_core::Result;
 use crate::command::action::{ActionCommand, OpenCommand};
 use crate::command::capture::{CaptureArea, ScreenshotCommand, VideoCommand};
 use crate::command::events::EventsCommand;
+use crate::command::expect::ExpectCommand;
 use crate::command::read::{
-    AssertCommand, DumpCommand, FindCommand, ReadCommand, TreeCommand, Until, WaitCommand,
+    AssertCommand, DumpCommand, ElementsCommand, FindCommand, ReadCommand, TreeCommand, Until,
+    WaitCommand,
 };
 use crate::command::tool::ToolId;
 
@@ -17,10 +19,12 @@ pub enum Command {
     Apps,
     Doctor,
     Tree(TreeCommand),
+    Elements(ElementsCommand),
     Find(FindCommand),
     Read(ReadCommand),
     Wait(WaitCommand),
     Assert(AssertCommand),
+    Expect(ExpectCommand),
     Events(EventsCommand),
     Screenshot(ScreenshotCommand),
     Ocr(CaptureArea),
@@ -43,10 +47,10 @@ impl Command {
         Some(match self {
             Self::Apps => ToolId::Apps,
             Self::Doctor => ToolId::Doctor,
-            Self::Tree(_) => ToolId::Tree,
+            Self::Tree(_) | Self::Elements(_) => ToolId::Tree,
             Self::Find(_) => ToolId::Find,
             Self::Read(_) => ToolId::Read,
-            Self::Wait(_) => ToolId::Wait,
+            Self::Wait(_) | Self::Expect(_) => ToolId::Wait,
             Self::Assert(_) => return None,
             Self::Events(_) => ToolId::Events,
             Self::Screenshot(_) => ToolId::Screenshot,
@@ -84,6 +88,8 @@ impl Command {
             | Self::Tree(_)
             | Self::Wait(_)
             | Self::Assert(_)
+            | Self::Elements(_)
+            | Self::Expect(_)
             | Self::Events(_)
             | Self::Screenshot(_)
             | Self::Ocr(_)

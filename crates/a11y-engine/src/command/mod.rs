@@ -4,6 +4,7 @@ pub(crate) mod action;
 pub(crate) mod any;
 pub(crate) mod capture;
 pub(crate) mod events;
+pub(crate) mod expect;
 pub(crate) mod ids;
 pub(crate) mod menu_path;
 pub(crate) mod read;

@@ -28,7 +28,17 @@ pub struct TreeCommand {
 pub struct FindCommand {
     pub target: TargetSpec,
     pub limit: Option<usize>,
+    /// Fail if there may be more matches in what was not read.
+    pub exhaustive: bool,
     pub timeout: Option<Duration>,
+}
+
+/// The whole tree as data, with no budget.
+#[derive(Clone, Debug, Default)]
+pub struct ElementsCommand {
+    pub target: TargetSpec,
+    pub hidden: bool,
+    pub bounds: bool,
 }
 
 impl FindCommand {

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use a11y_core::backend::EventSource;
 use a11y_core::diff::{Change, ChangedFields};
-use a11y_core::{Role, States};
+use a11y_core::{Fields, Role, States};
 use foldhash::HashMap;
 
 use crate::command::events::EventKind;
@@ -16,6 +16,7 @@ use crate::events::log::NewEvent;
 use crate::report::change::ElementChange;
 use crate::report::desktop::{EventChange, WindowTransition};
 use crate::snapshot::changes::{describe_modified, describe_removed};
+use crate::snapshot::elements::ElementCopier;
 use crate::snapshot::labels::{label_of, line_of, ref_of};
 use crate::snapshot::model::{Node, Snapshot, changed_node};
 use crate::snapshot::reader::Reader;
@@ -109,12 +110,12 @@ impl AppComparison<'_> {
     }
 
     fn event(&self, kind: EventKind, node: Node, at: Instant, change: EventChange) -> NewEvent {
-        NewEvent { kind, at, reference: Some(ref_of(self.reader, node)), change }
+        NewEvent { kind, at, reference: Some(ref_of(self.reader, node)), change, diff: None }
     }
 
     fn events_of(&self, change: Change, at: Instant) -> Vec<NewEvent> {
         let node = changed_node(&change, self.before, self.after);
-        match change {
+        let mut events = match change {
             Change::Added(_) => self.added(node, at),
             Change::Removed(_) => {
                 let reference = self.reader.cache.refs.lock().of_removed(node);
@@ -122,6 +123,7 @@ impl AppComparison<'_> {
                     kind,
                     at,
                     reference,
+                    diff: None,
                     change: EventChange::Element(describe_removed(self.reader, node)),
                 };
                 self.structure_kind(node).map(event).into_iter().collect()
@@ -129,7 +131,13 @@ impl AppComparison<'_> {
             Change::Modified { before, fields, .. } => {
                 self.modified(self.before.node(before), node, fields, at)
             }
+        };
+        if self.reader.call.profile.is_program() && !events.is_empty() {
+            let mut copier = ElementCopier::new(self.reader, Fields::VALUE);
+            let diff = copier.change(change, self.before, self.after);
+            events.iter_mut().for_each(|event| event.diff = Some(diff.clone()));
         }
+        events
     }
 
     fn added(&self, node: Node, at: Instant) -> Vec<NewEvent> {

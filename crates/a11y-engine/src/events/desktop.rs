@@ -58,6 +58,7 @@ impl WindowTracker {
             kind: EventKind::Window,
             at: reader.call.now(),
             reference,
+            diff: None,
             change: EventChange::DesktopWindow {
                 title: native.title.clone(),
                 reference,
@@ -134,6 +135,7 @@ impl NotificationTracker {
                         kind: EventKind::Notification,
                         at: reader.call.now(),
                         reference: Some(reference),
+                        diff: None,
                         change,
                     });
                     self.showing.push(key.clone());

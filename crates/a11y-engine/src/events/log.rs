@@ -7,6 +7,7 @@ use crate::command::events::EventKind;
 use crate::command::ids::Ref;
 use crate::render::change::event_line;
 use crate::report::desktop::{Event, EventChange};
+use crate::report::elements::Change;
 use crate::runtime::call::Call;
 
 const MAX_EVENTS: usize = 1000;
@@ -20,6 +21,7 @@ pub(crate) struct NewEvent {
     pub(crate) at: Instant,
     pub(crate) reference: Option<Ref>,
     pub(crate) change: EventChange,
+    pub(crate) diff: Option<Change>,
 }
 
 pub(crate) struct EventLog {
@@ -50,7 +52,8 @@ impl EventLog {
         }
     }
 
-    pub(crate) fn add(&mut self, call: &Call, NewEvent { kind, at, reference, change }: NewEvent) {
+    pub(crate) fn add(&mut self, call: &Call, event: NewEvent) {
+        let NewEvent { kind, at, reference, change, diff } = event;
         let millis = |time: Duration| u64::try_from(time.as_millis()).unwrap_or(u64::MAX);
         let since_epoch =
             call.wall_time().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
@@ -68,6 +71,7 @@ impl EventLog {
             time_ms: millis(since_epoch.saturating_sub(call.since(at))).max(last_time),
             reference: reference.map(|reference| reference.to_string()),
             change: event_line(&change, reference),
+            diff,
         });
     }
 

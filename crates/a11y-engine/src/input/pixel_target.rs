@@ -202,7 +202,10 @@ impl PixelTarget {
     /// `spec` without its point, and with this point's app unless it names one.
     pub(crate) fn element_spec(&self, spec: &TargetSpec) -> TargetSpec {
         let element = spec.element.clone().filter(|_| self.text.is_none());
-        let own_app = element.as_ref().and_then(Target::origin).is_none()
+        let own_app = element
+            .as_ref()
+            .and_then(Target::origin)
+            .is_none()
             .then(|| WindowSpec::Pid(self.window.pid.unwrap_or(0)));
         TargetSpec { element, window: spec.window.clone().or(own_app), pixel: None }
     }

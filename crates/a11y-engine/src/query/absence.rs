@@ -7,7 +7,7 @@ use a11y_core::{Code, Error, Handle, NodeId, Result, Unread};
 
 use crate::command::target::Target;
 use crate::render::label::to_lines;
-use crate::snapshot::labels::{label_of, unsearched_parts};
+use crate::snapshot::labels::{label_of, unsearched_among, unsearched_parts};
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::reader::Reader;
 use crate::snapshot::rows::{can_scan, scan_table};
@@ -39,6 +39,46 @@ impl LastSeen {
     }
 }
 
+/// Fails if a page's modal dialog has taken the rest of the page out of the tree, and the target may be there.
+fn require_whole_page(reader: &Reader, snapshot: &Snapshot, target: Option<&Target>) -> Result<()> {
+    if let Some(modal) = snapshot.page_modal()
+        && snapshot.view.scope.contains(&modal.root().index())
+        && !matches!(target, Some(Target::Selector(selector)) if selector.targets_dialog())
+    {
+        let message = format!("the modal {} hides the rest of its page", label_of(reader, modal));
+        return Err(Error::new(Code::Timeout, message));
+    }
+    Ok(())
+}
+
+/// Fails if the target may have matches besides those that were just found in `snapshot`.
+pub(crate) fn require_all_found(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    target: &Target,
+) -> Result<()> {
+    let Target::Selector(selector) = target else { return Ok(()) };
+    if target.origin().is_none() {
+        require_whole_page(reader, snapshot, Some(target)).map_err(|error| {
+            Error::new(Code::Blocked, error.message())
+                .with_hint("close it, or start the selector with dialog")
+        })?;
+    }
+    let parts = selector.unread_parts(&mut snapshot.view, &reader.call)?;
+    if parts.is_empty() {
+        return Ok(());
+    }
+    let unsearched = unsearched_among(reader, parts.into_iter().map(|id| snapshot.node(id)));
+    Err(Error::new(
+        Code::NotFound,
+        format!("`{selector}` may have more matches in what was not read"),
+    )
+    .with_details(to_lines(unsearched))
+    .with_hint(
+        "narrow the selector; for a large table, read gives its size and search finds a text",
+    ))
+}
+
 /// For a target that has no match in `snapshot`. With no target, it is a text that is meant.
 pub(crate) fn require_gone(
     reader: &Reader,
@@ -46,14 +86,10 @@ pub(crate) fn require_gone(
     target: Option<&Target>,
     seen: &LastSeen,
 ) -> Result<()> {
-    if let Some(modal) = snapshot.page_modal()
-        && snapshot.view.scope.contains(&modal.root().index())
-        && seen.modal.as_ref() != Some(&modal.handle)
-        && !matches!(target, Some(Target::Selector(selector)) if selector.targets_dialog())
-    {
-        let message = format!("the modal {} hides the rest of its page", label_of(reader, modal));
-        return Err(Error::new(Code::Timeout, message));
+    if snapshot.page_modal().is_none_or(|modal| seen.modal.as_ref() != Some(&modal.handle)) {
+        require_whole_page(reader, snapshot, target)?;
     }
+
     let unreadable = || {
         Error::new(Code::Timeout, "part of the window cannot be read")
             .with_details(to_lines(unsearched_parts(reader, snapshot)))

@@ -25,7 +25,7 @@ pub(crate) fn find_matches(
     snapshot: &mut Snapshot,
     target: &Target,
 ) -> Result<Vec<NodeId>> {
-        let resolve = |reference| reader.cache.refs.lock().resolve(reference, snapshot).ok();
+    let resolve = |reference| reader.cache.refs.lock().resolve(reference, snapshot).ok();
     let referred = target.origin().and_then(resolve).map(Node::index);
     match target {
         Target::Selector(selector) => {
@@ -155,7 +155,6 @@ fn choose_match(
     selector: &Selector,
     mut found: Vec<NodeId>,
 ) -> Result<NodeId> {
-
     let is_reachable = |&id: &NodeId| snapshot.node(id).blocker().is_none();
     if found.iter().any(is_reachable) {
         found.retain(is_reachable);

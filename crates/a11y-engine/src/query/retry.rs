@@ -79,7 +79,14 @@ pub(crate) struct Search<'t> {
 
 impl<'t> Search<'t> {
     pub(crate) fn new(spec: &'t TargetSpec, timeout: Duration) -> Self {
-        Self { spec, timeout, breadth: Breadth::Scope, hidden: false, states: States::empty(), scope: None }
+        Self {
+            spec,
+            timeout,
+            breadth: Breadth::Scope,
+            hidden: false,
+            states: States::empty(),
+            scope: None,
+        }
     }
 
     /// Reads until `accept` succeeds, or fails for good. Returns its value and the snapshot that it accepted.
@@ -138,8 +145,7 @@ impl<'t> Search<'t> {
     }
 
     fn fetch_options(&self, reader: &Reader) -> FetchOptions {
-        let row =
-            self.spec.origin().and_then(|reference| reader.cache.refs.lock().row(reference));
+        let row = self.spec.origin().and_then(|reference| reader.cache.refs.lock().row(reference));
         let selected = self.spec.selector().map(Selector::states).unwrap_or_default();
         FetchOptions {
             hidden: self.hidden,

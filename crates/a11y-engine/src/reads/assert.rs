@@ -1,9 +1,10 @@
 //! The `assert` step of a run.
 
-use a11y_core::outline::Mismatch;
+use a11y_core::outline::{Mismatch, Pattern};
 use a11y_core::{Code, Error, Result};
 
 use crate::command::read::AssertCommand;
+use crate::command::target::TargetSpec;
 use crate::query::locate::locate;
 use crate::query::retry::Search;
 use crate::render::label::to_lines;
@@ -17,13 +18,19 @@ use crate::timing::WAIT_TIMEOUT;
 pub(crate) fn assert_outline(reader: &Reader, command: &AssertCommand) -> Result<Label> {
     let timeout = reader.call.timeout_or(command.timeout, WAIT_TIMEOUT);
     let reader = &reader.allowing(timeout)?;
-    let (_, label) = Search::new(&command.target, timeout)
-        .run(reader, |snapshot| compare(reader, snapshot, command))?;
+    let (_, label) = Search::new(&command.target, timeout).run(reader, |snapshot| {
+        compare_outline(reader, snapshot, &command.target, &command.pattern)
+    })?;
     Ok(label)
 }
 
-fn compare(reader: &Reader, snapshot: &mut Snapshot, command: &AssertCommand) -> Result<Label> {
-    let (subject, label) = match &command.target.element {
+pub(crate) fn compare_outline(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    spec: &TargetSpec,
+    pattern: &Pattern,
+) -> Result<Label> {
+    let (subject, label) = match &spec.element {
         Some(target) => {
             let id = locate(reader, snapshot, target)?;
             (snapshot.tree().subtree(id), label_of(reader, snapshot.node(id)))
@@ -39,7 +46,7 @@ fn compare(reader: &Reader, snapshot: &mut Snapshot, command: &AssertCommand) ->
         None => 0..0,
     };
     let Some(Mismatch { number, line, near }) =
-        command.pattern.check(&mut snapshot.view.tree, within, &reader.call)?
+        pattern.check(&mut snapshot.view.tree, within, &reader.call)?
     else {
         return Ok(label);
     };

@@ -11,14 +11,15 @@ use crate::runtime::files::PendingFile;
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::reader::Reader;
 use crate::snapshot::survey::DesktopState;
-use crate::timing::{DUMP_TIMEOUT, TARGET_TIMEOUT};
+use crate::timing::DUMP_TIMEOUT;
 
 pub(crate) fn save_dump(reader: &Reader, command: &DumpCommand) -> Result<DumpReport> {
     let file = PendingFile::create(&reader.call, &command.output)?;
-    let reader = &reader.allowing(reader.call.time(DUMP_TIMEOUT))?;
+    let reader =
+        &reader.allowing(reader.call.time(DUMP_TIMEOUT).max(reader.call.target_timeout()))?;
     let call = &reader.call;
     // A raw tree includes what is hidden, so a browser's other tabs must be allowed too.
-    let search = Search { hidden: true, ..Search::new(&command.window, call.time(TARGET_TIMEOUT)) };
+    let search = Search { hidden: true, ..Search::new(&command.window, call.target_timeout()) };
     let (snapshot, ()) = search.run(reader, |_| Ok(()))?;
     let (windows, omitted): (Vec<_>, Vec<_>) = snapshot
         .scope_roots()

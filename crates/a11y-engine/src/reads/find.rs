@@ -5,7 +5,8 @@ use a11y_core::{Fields, Result};
 
 use crate::command::read::FindCommand;
 use crate::command::target::Target;
-use crate::query::locate::{find_matches, find_near_misses, locate};
+use crate::query::absence::require_all_found;
+use crate::query::locate::{find_live_matches, find_near_misses, locate};
 use crate::query::retry::Search;
 use crate::report::read::{FindReport, Match};
 use crate::snapshot::labels::{info_of, scope_label, styled_line_of, unsearched_parts};
@@ -24,8 +25,11 @@ pub(crate) fn find_elements(reader: &Reader, command: &FindCommand) -> Result<Fi
     let (mut snapshot, found) = Search::new(&command.target, timeout).run(reader, |snapshot| {
         let found = match target {
             Target::Ref(_) => vec![locate(reader, snapshot, target)?],
-            Target::Selector(_) => find_matches(reader, snapshot, target)?,
+            Target::Selector(_) => find_live_matches(reader, snapshot, target)?,
         };
+        if command.exhaustive {
+            require_all_found(reader, snapshot, target)?;
+        }
         revalidate_rows(reader, snapshot, found.iter().take(limit).map(|&id| snapshot.node(id)))?;
         Ok(found)
     })?;

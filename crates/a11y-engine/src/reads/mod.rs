@@ -5,6 +5,8 @@ pub(crate) mod assert;
 pub(crate) mod doctor;
 pub(crate) mod dump;
 pub(crate) mod element;
+pub(crate) mod elements;
+pub(crate) mod expect;
 pub(crate) mod find;
 pub(crate) mod formats;
 pub(crate) mod probing;

@@ -12,7 +12,6 @@ use crate::runtime::user::wait_for_user_idle;
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::probe::{needs_probe, probe};
 use crate::snapshot::reader::Reader;
-use crate::timing::TARGET_TIMEOUT;
 
 /// Returns the lease to hold while `target` is probed, or why it may not be. A key that the person
 /// pressed meanwhile would go to the cells that are selected, or to the list that is open.
@@ -33,7 +32,7 @@ pub(crate) fn begin_probe<'a>(
     if target.blocker().is_some() {
         return Ok(Err(ProbeObstacle::Dialog));
     }
-    let timeout = call.time(TARGET_TIMEOUT);
+    let timeout = call.target_timeout();
     let lease = leases.app(call, target.snapshot().app(), timeout).and_then(|lease| {
         if takes_keyboard || target.window().has_focus() {
             wait_for_user_idle(call, timeout)?;

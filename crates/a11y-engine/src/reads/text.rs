@@ -16,7 +16,7 @@ use crate::snapshot::reader::Reader;
 
 /// How many characters are read when no range is given, and the most that a range can give.
 const DEFAULT_CHARS: usize = 20_000;
-const MAX_CHARS: usize = 1_000_000;
+pub(crate) const MAX_CHARS: usize = 1_000_000;
 
 /// Whether a range of it counts characters, and not items.
 pub(crate) fn is_read_as_text(node: Node) -> bool {

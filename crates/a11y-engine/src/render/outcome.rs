@@ -6,11 +6,13 @@ use a11y_core::outline::UNNAMED;
 use a11y_core::text::quote;
 use serde::Serialize;
 
+use crate::render::capture::Screenshot;
 use crate::render::change::{change_lines, lines_of_change};
 use crate::render::label::to_lines;
 use crate::report::action::{ActionReport, Finding, MenuEntry, Verdict, Via};
 use crate::report::change::ElementChange;
 use crate::report::element::ElementInfo;
+use crate::report::elements::Change;
 
 /// The reply to an action. It prints as the `a11y` command does.
 #[derive(Clone, Debug, Serialize)]
@@ -27,16 +29,28 @@ pub struct Outcome {
     pub element: Option<ElementInfo>,
     /// What else changed, a line each: `+` added, `-` removed, `~` altered.
     pub changes: Vec<String>,
+    /// Every element that came, went or changed, however many there are.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub diff: Vec<Change>,
+    /// The entries of a menu that was listed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub entries: Vec<MenuEntry>,
+    /// A small picture of the window afterwards, if one was asked for and could be taken.
+    #[serde(skip)]
+    pub screenshot: Option<Screenshot>,
 }
 
 pub(crate) fn render_action(report: ActionReport) -> Outcome {
-    let ActionReport { verdict, summary, via, element, findings, changes, notes } = report;
+    let ActionReport { verdict, summary, via, element, findings, changes, diff, notes } = report;
     let summary = if notes.is_empty() {
         summary.to_string()
     } else {
         format!("{summary} ({})", to_lines(notes).join("; "))
     };
-    Outcome { verdict, summary, via, element, changes: detail_lines(&findings, &changes) }
+    let changes = detail_lines(&findings, &changes);
+    let entry = |finding| if let Finding::MenuEntry(entry) = finding { Some(entry) } else { None };
+    let entries = findings.into_iter().filter_map(entry).collect();
+    Outcome { verdict, summary, via, element, changes, diff, entries, screenshot: None }
 }
 
 /// The lines after the first, which an error after delivery shows too.

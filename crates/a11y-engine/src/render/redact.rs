@@ -6,10 +6,12 @@ use crate::render::desktop::{AppInfo, Apps, ClipboardText, Diagnosis, Opened};
 use crate::render::events::{Polled, Watching};
 use crate::render::outcome::Outcome;
 use crate::render::reading::{Occurrence, Reading};
-use crate::render::tree::{Listing, Matches, Waited};
+use crate::render::tree::{Asserted, Listing, Matches, Waited};
+use crate::report::action::MenuEntry;
 use crate::report::capture::TextLine;
 use crate::report::desktop::{Event, WindowInfo};
 use crate::report::element::ElementInfo;
+use crate::report::elements::{Change, ElementNode, ElementTree};
 use crate::secrets::mask::Mask;
 
 /// A result that may hold an app's text.
@@ -49,6 +51,20 @@ impl Redact for (String, String) {
     }
 }
 
+#[doc(hidden)]
+impl Redact for Change {
+    fn rewrite(&mut self, mask: &Mask, how: fn(&Mask, &str) -> String) {
+        match self {
+            Self::Added { element } => element.rewrite(mask, how),
+            Self::Removed { element } => element.rewrite(mask, how),
+            Self::Modified { before, element } => {
+                before.rewrite(mask, how);
+                element.rewrite(mask, how);
+            }
+        }
+    }
+}
+
 /// Every field must be listed, so that a new one cannot be forgotten.
 macro_rules! redact {
     ($($type:ident: texts($($text:ident),*) lines($($line:ident),*) others($($other:ident),*);)*) => {$(
@@ -71,12 +87,16 @@ redact! {
     ClipboardText: texts(text) lines(lines) others(length);
     Diagnosis: texts() lines() others(ok, checks, lines);
     ElementInfo: texts(name, value) lines() others(reference, role, length, states, bounds, depth);
-    Event: texts() lines(change) others(number, kind, after_ms, time_ms, reference);
+    Event: texts(diff) lines(change) others(number, kind, after_ms, time_ms, reference);
+    ElementNode: texts(element, children) lines() others(unread);
+    ElementTree: texts(roots) lines(outline) others(complete);
+    MenuEntry: texts(name) lines() others(role, states, opens_menu);
+    Asserted: texts() lines(summary) others(verdict);
     Listing: texts(elements) lines(lines) others(complete);
     Matches: texts(matches) lines(near, not_searched, lines) others(count);
     Occurrence: texts() lines(line) others(range);
     Opened: texts(tree) lines(summary) others(pid, window, is_new);
-    Outcome: texts(element) lines(summary, changes) others(verdict, via);
+    Outcome: texts(element, diff, entries, screenshot) lines(summary, changes) others(verdict, via);
     Polled: texts(events) lines(heading) others(dropped, merged, waiting, alive, responding);
     Reading: texts(element, text, description, id, actions, contents, url, formulas, formats, places)
         lines(omitted, lines) others(length, min, max, selection, complete, rows);

@@ -1,5 +1,6 @@
 //! From any command's [`Output`] to its reply, as text and JSON or as the struct that the library returns.
 
+use std::convert::identity;
 use std::fmt;
 use std::sync::Arc;
 
@@ -17,10 +18,13 @@ use crate::render::dump::render_dump;
 use crate::render::events::{Polled, Watching, render_poll, render_watch};
 use crate::render::outcome::{Outcome, render_action};
 use crate::render::reading::{Reading, render_read};
-use crate::render::tree::{Listing, Matches, Waited, render_find, render_tree, render_wait};
+use crate::render::tree::{
+    Asserted, Listing, Matches, Waited, render_assertion, render_find, render_tree, render_wait,
+};
 use crate::report::action::{Verdict, Via};
 use crate::report::any::{Output, Report};
 use crate::report::capture::ScreenshotReport;
+use crate::report::elements::ElementTree;
 use crate::secrets::mask::Mask;
 
 /// A reply as the MCP server and the `a11y` command give it.
@@ -49,10 +53,11 @@ impl From<Output> for Reply {
             Output::Find(report) => Self::new(render_find(report)),
             Output::Read(report) => Self::new(render_read(report)),
             Output::Wait(report) => Self::new(render_wait(report)),
-            Output::Asserted(subject) => Self::new(Asserted {
-                verdict: Verdict::Verified,
-                summary: format!("{subject} shows the outline"),
-            }),
+            Output::Asserted(subject) => {
+                Self::new(render_assertion(format!("{subject} shows the outline")))
+            }
+            Output::Expected(summary) => Self::new(render_assertion(summary)),
+            Output::Elements(tree) => Self::new(tree),
             Output::Watching(report) => Self::new(render_watch(report)),
             Output::Polled(report) => Self::new(render_poll(report)),
             Output::Screenshot(report) => Self::of_screenshot(report),
@@ -140,27 +145,16 @@ fn mask_json(value: &mut Value, key: &str, mask: &Mask) {
     match (value, key) {
         (_, "verdict" | "via" | "role" | "states" | "code" | "ref" | "kind" | "frame" | "path") => {
         }
-        (Value::String(text), "summary" | "changes" | "change" | "lines" | "line" | "near") => {
-            *text = mask.reply(text)
-        }
+        (
+            Value::String(text),
+            "summary" | "changes" | "change" | "lines" | "line" | "near" | "outline",
+        ) => *text = mask.reply(text),
         (Value::String(text), _) => *text = mask.text(text),
         (Value::Array(items), _) => items.iter_mut().for_each(|item| mask_json(item, key, mask)),
         (Value::Object(pairs), _) => {
             pairs.iter_mut().for_each(|(key, item)| mask_json(item, key, mask))
         }
         _ => {}
-    }
-}
-
-#[derive(Serialize)]
-struct Asserted {
-    verdict: Verdict,
-    summary: String,
-}
-
-impl fmt::Display for Asserted {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.verdict, self.summary)
     }
 }
 
@@ -196,6 +190,8 @@ from_output! {
     Apps => Apps by render_apps,
     Doctor => Diagnosis by render_doctor,
     Tree => Listing by render_tree,
+    Elements => ElementTree by identity,
+    Expected => Asserted by render_assertion,
     Find => Matches by render_find,
     Read => Reading by render_read,
     Wait => Waited by render_wait,

@@ -1,4 +1,4 @@
-//! The replies to `tree`, `find` and `wait`.
+//! The replies to `tree`, `find`, `wait` and assertions.
 
 use std::fmt;
 
@@ -10,6 +10,7 @@ use crate::command::read::Until;
 use crate::render::capture::ocr_lines;
 use crate::render::change::change_lines;
 use crate::render::label::to_lines;
+use crate::report::action::Verdict;
 use crate::report::capture::OcrReport;
 use crate::report::change::ElementChange;
 use crate::report::element::ElementInfo;
@@ -155,4 +156,21 @@ pub(crate) fn render_wait(report: WaitReport) -> Waited {
     let waited_ms = u64::try_from(report.waited.as_millis()).unwrap_or(u64::MAX);
     let heading = format!("{} after {waited_ms} ms: {what}", describe_until(report.until));
     Waited { waited_ms, element, lines: [vec![heading], details].concat() }
+}
+
+/// An assertion that holds.
+#[derive(Serialize)]
+pub struct Asserted {
+    pub(crate) verdict: Verdict,
+    pub(crate) summary: String,
+}
+
+pub(crate) fn render_assertion(summary: String) -> Asserted {
+    Asserted { verdict: Verdict::Verified, summary }
+}
+
+impl fmt::Display for Asserted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.verdict, self.summary)
+    }
 }

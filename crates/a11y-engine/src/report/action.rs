@@ -12,6 +12,7 @@ use serde::Serialize;
 use crate::report::capture::PictureCaveat;
 use crate::report::change::ElementChange;
 use crate::report::element::ElementInfo;
+use crate::report::elements::Change;
 use crate::report::label::{Label, WindowState};
 use crate::report::note::Note;
 
@@ -33,6 +34,12 @@ pub enum Verdict {
     DryRun,
 }
 
+impl Verdict {
+    #[doc(hidden)]
+    pub const ALL: [Self; 5] =
+        [Self::Verified, Self::Changed, Self::Unchanged, Self::Sent, Self::DryRun];
+}
+
 /// How an action reached the app.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -50,6 +57,12 @@ pub enum Via {
     Keys,
 }
 
+impl Via {
+    #[doc(hidden)]
+    pub const ALL: [Self; 5] =
+        [Self::Nothing, Self::Action, Self::Posted, Self::Pointer, Self::Keys];
+}
+
 #[derive(Clone, Debug)]
 pub struct ActionReport {
     pub verdict: Verdict,
@@ -60,6 +73,8 @@ pub struct ActionReport {
     /// What the action itself has read, such as a menu's entries. It is printed before the changes.
     pub findings: Vec<Finding>,
     pub changes: Vec<ElementChange>,
+    /// The same as data, for a program.
+    pub diff: Vec<Change>,
     pub notes: Vec<Note>,
 }
 
@@ -72,6 +87,7 @@ impl ActionReport {
             element: None,
             findings: Vec::new(),
             changes: Vec::new(),
+            diff: Vec::new(),
             notes: Vec::new(),
         }
     }
@@ -282,10 +298,16 @@ pub enum Finding {
     EarlierVideo(Result<SavedVideo>),
 }
 
-#[derive(Clone, Debug)]
+/// An entry of a menu that was listed.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct MenuEntry {
+    /// What kind of entry it is.
     pub role: Role,
+    /// Its name.
     pub name: String,
+    /// The words for its states, such as `checked` or `disabled`.
     pub states: Vec<&'static str>,
+    /// Whether it has a menu of its own.
     pub opens_menu: bool,
 }

@@ -9,6 +9,7 @@ use crate::report::desktop::{
     AppsReport, ClipboardReport, DoctorReport, OpenReport, PollReport, WatchReport,
 };
 use crate::report::dump::DumpReport;
+use crate::report::elements::ElementTree;
 use crate::report::label::Label;
 use crate::report::read::{FindReport, ReadReport, TreeReport, WaitReport};
 use crate::report::recording::Recording;
@@ -28,11 +29,14 @@ pub enum Output {
     Apps(AppsReport),
     Doctor(DoctorReport),
     Tree(TreeReport),
+    Elements(ElementTree),
     Find(FindReport),
     Read(ReadReport),
     Wait(WaitReport),
     /// The element or window that shows the asserted outline.
     Asserted(Label),
+    /// What an assertion has found to be true.
+    Expected(String),
     Watching(WatchReport),
     Polled(PollReport),
     Screenshot(ScreenshotReport),

@@ -8,6 +8,7 @@ use crate::command::events::EventKind;
 use crate::command::ids::{Ref, SubscriptionId};
 use crate::command::window_spec::WindowSpec;
 use crate::report::change::ElementChange;
+use crate::report::elements::Change;
 use crate::report::label::{AppLabel, Label, WindowState};
 use crate::report::read::OutlineReport;
 
@@ -142,6 +143,9 @@ pub struct Event {
     pub reference: Option<String>,
     /// The element's line, after `+` if it came, `-` if it went, and else `~`.
     pub change: String,
+    /// The same as data, if it is about an element of an app.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<Change>,
 }
 
 /// The change that an event tells of.

@@ -1,6 +1,6 @@
 //! An element as replies give it.
 
-use a11y_core::{Element, InWindow, Rect};
+use a11y_core::{Element, InWindow, Rect, Role, State};
 use serde::Serialize;
 
 use crate::command::ids::Ref;
@@ -32,7 +32,7 @@ pub struct ElementInfo {
     /// Its ref, such as `e7`. Static text and cells have none in a tree.
     #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
     pub reference: Option<String>,
-    /// Its ARIA role, or `window` or `text`.
+    /// The word for its [role](Self::role()).
     pub role: &'static str,
     /// Its name, or its label's.
     pub name: String,
@@ -43,7 +43,7 @@ pub struct ElementInfo {
     /// The number of characters in the whole value, if `value` is only its start.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub length: Option<usize>,
-    /// Every state that holds, as selectors spell them.
+    /// The words for its [states](Self::states()).
     pub states: Vec<&'static str>,
     /// Where it is, if that was asked for and the app says.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -68,8 +68,18 @@ impl ElementInfo {
         }
     }
 
-    /// Whether a state holds, such as `checked` or `enabled`.
-    pub fn is(&self, state: &str) -> bool {
-        self.states.contains(&state)
+    /// Whether a state holds, given as a [`State`] or as its word.
+    pub fn is(&self, state: impl AsRef<str>) -> bool {
+        self.states.contains(&state.as_ref())
+    }
+
+    /// What kind of thing it is.
+    pub fn role(&self) -> Role {
+        Role::parse(self.role).unwrap_or(Role::Generic)
+    }
+
+    /// Every state that holds.
+    pub fn states(&self) -> impl Iterator<Item = State> + '_ {
+        State::all().filter(|state| self.is(state))
     }
 }

@@ -9,6 +9,7 @@ pub(crate) mod concern;
 pub(crate) mod desktop;
 pub(crate) mod dump;
 pub(crate) mod element;
+pub(crate) mod elements;
 pub(crate) mod label;
 pub(crate) mod note;
 pub(crate) mod read;

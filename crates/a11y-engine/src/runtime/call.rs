@@ -10,7 +10,9 @@ use parking_lot::Mutex;
 
 use crate::runtime::profile::Profile;
 use crate::secrets::detect::mark_if_masked;
-use crate::timing::{CLEANUP_ALLOWANCE, MAX_WAIT, STOP_POLL, Timing, WORK_ALLOWANCE};
+use crate::timing::{
+    CLEANUP_ALLOWANCE, MAX_WAIT, STOP_POLL, TARGET_TIMEOUT, Timing, WORK_ALLOWANCE,
+};
 
 /// What the audit log records of a call, besides its tool and its verdict.
 #[derive(Clone, Default)]
@@ -26,6 +28,8 @@ pub(crate) struct Call<'a> {
     pub(crate) profile: &'a Profile,
     pub(crate) deadline: Deadline,
     pub(crate) audit: Arc<Mutex<AuditFacts>>,
+    /// It replaces every default timeout.
+    pub(crate) timeout: Option<Duration>,
     cancel: Cancel,
     /// It is putting things back, which `a11y stop` must not prevent.
     is_cleaning_up: bool,
@@ -35,7 +39,15 @@ impl<'a> Call<'a> {
     pub(crate) fn new(backends: &'a Arc<Backends>, profile: &'a Profile, cancel: Cancel) -> Self {
         let limit = WORK_ALLOWANCE.at(profile.settings.time_scale);
         let deadline = Deadline::with_clock(backends.clock.clone(), limit, cancel.clone());
-        Self { backends, profile, deadline, audit: Arc::default(), cancel, is_cleaning_up: false }
+        Self {
+            backends,
+            profile,
+            deadline,
+            audit: Arc::default(),
+            timeout: None,
+            cancel,
+            is_cleaning_up: false,
+        }
     }
 
     pub(crate) fn settings(&self) -> &'a Settings {
@@ -73,7 +85,12 @@ impl<'a> Call<'a> {
 
     /// The caller's timeout, or else the default.
     pub(crate) fn timeout_or(&self, given: Option<Duration>, default: impl Timing) -> Duration {
-        given.unwrap_or_else(|| self.time(default))
+        given.or(self.timeout).unwrap_or_else(|| self.time(default))
+    }
+
+    /// How long a command with no timeout of its own waits for its target.
+    pub(crate) fn target_timeout(&self) -> Duration {
+        self.timeout_or(None, TARGET_TIMEOUT)
     }
 
     /// A deadline so far from now, or the call's own if that is sooner.

@@ -46,6 +46,11 @@ impl Profile {
         matches!(self.kind, CallerKind::Shell | CallerKind::OneShot)
     }
 
+    /// A program gets typed changes beside the lines that tell of them.
+    pub(crate) fn is_program(&self) -> bool {
+        self.kind == CallerKind::Library
+    }
+
     pub(crate) fn is_one_shot(&self) -> bool {
         self.kind == CallerKind::OneShot
     }

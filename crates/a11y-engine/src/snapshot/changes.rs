@@ -63,7 +63,7 @@ pub(crate) fn describe_changes(
 }
 
 /// What a page's dialog or pop-up hides has not gone, nor has a row that a large table has scrolled away.
-fn drop_false_removals(changes: &mut Vec<Change>, before: &Snapshot, after: &Snapshot) {
+pub(crate) fn drop_false_removals(changes: &mut Vec<Change>, before: &Snapshot, after: &Snapshot) {
     let hides_page = |added: Node| {
         let is_alone =
             added.parent().is_some_and(|page| page.is_page() && page.children().count() == 1);

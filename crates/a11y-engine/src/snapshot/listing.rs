@@ -1,10 +1,11 @@
 //! Makes the outline of a part of a snapshot, and checks that what it lists is current.
 
 use a11y_core::outline::{self, Outline};
-use a11y_core::{Code, Error, NodeId, Result, Role, States, Traits};
+use a11y_core::{Code, Error, NodeId, Result, States, Traits};
 
 use crate::report::element::{Bounds, ElementInfo};
 use crate::report::read::{OutlineLine, OutlineReport};
+use crate::snapshot::elements::is_given_ref;
 use crate::snapshot::labels::{Namer, ref_of, scope_label};
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::reader::Reader;
@@ -29,14 +30,11 @@ pub(crate) fn list_outline(
         _ => OutlineLine::Omission(text),
     };
     let info = |(depth, node): (usize, Node)| {
-        let has_ref = node.role != Role::Text
-            && !node.role.is_cell()
-            && !node.tree().is_header_row(node.index());
         let bounds = node.bounds.filter(|_| options.bounds).map(Bounds::of);
         ElementInfo {
             bounds,
             depth,
-            ..ElementInfo::of(&node, has_ref.then(|| ref_of(reader, node)))
+            ..ElementInfo::of(&node, is_given_ref(node).then(|| ref_of(reader, node)))
         }
     };
     let entries = outline.entries.iter().map(|(depth, entry)| (depth, entry));

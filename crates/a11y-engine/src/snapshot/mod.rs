@@ -2,6 +2,7 @@
 
 pub(crate) mod cache;
 pub(crate) mod changes;
+pub(crate) mod elements;
 pub(crate) mod errors;
 pub(crate) mod labels;
 pub(crate) mod listing;

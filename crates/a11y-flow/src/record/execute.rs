@@ -47,6 +47,8 @@ fn is_recorded(command: &Command) -> bool {
         | Command::Find(_)
         | Command::Read(_)
         | Command::Assert(_)
+        | Command::Elements(_)
+        | Command::Expect(_)
         | Command::Events(_)
         | Command::Screenshot(_)
         | Command::Ocr(_)

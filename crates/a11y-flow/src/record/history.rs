@@ -6,6 +6,7 @@ use a11y_core::Error;
 use a11y_engine::{ActionKind, Command, Folders, Recording, Secrecy, ToolId};
 
 use crate::format::file::{MAX_FLOW_BYTES, MAX_STEPS};
+use crate::key;
 use crate::record::secrets::{
     PASSWORD, SecretArgument, SecretHashes, command_line_secrets, pasted_secret, typed_secret,
 };
@@ -112,6 +113,14 @@ impl History {
             Command::Open(open) => {
                 for secret in command_line_secrets(open) {
                     self.secrets.add(secret, PASSWORD);
+                }
+                // A flow file has no keys for these, and a variable may hold a secret.
+                entry.step.retain(|name, _| name != "env" && name != "cwd");
+                if !open.variables.is_empty() || open.folder.is_some() {
+                    entry.step.insert(
+                        key::UNSAVED.into(),
+                        "its variables and working folder cannot be saved".into(),
+                    );
                 }
                 entry.step.values_mut().for_each(|value| abbreviate_home(value, folders));
                 entry.role = EntryRole::OpensApp;

@@ -112,10 +112,9 @@ impl ArgumentChecker<'_> {
             ("timeout_ms", _) if value.as_u64().map(Duration::from_millis) > Some(MAX_WAIT) => {
                 Err(Error::invalid(format!("timeout_ms must be at most {}", MAX_WAIT.as_millis())))
             }
-            (
-                "target" | "selector" | "from" | "to" | "window" | "to_window",
-                Some(Ok(target)),
-            ) if self.source.is_in_file() && is_by_ref(name, &target) => {
+            ("target" | "selector" | "from" | "to" | "window" | "to_window", Some(Ok(target)))
+                if self.source.is_in_file() && is_by_ref(name, &target) =>
+            {
                 Err(Error::invalid(format!("{name} is a ref, and refs do not outlast a restart"))
                     .with_hint("use a selector, or a name"))
             }

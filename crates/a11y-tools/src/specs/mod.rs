@@ -6,5 +6,6 @@ pub(crate) mod desktop;
 pub(crate) mod events;
 pub(crate) mod flows;
 pub(crate) mod gestures;
+pub(crate) mod programs;
 pub(crate) mod reads;
 pub(crate) mod shared;

@@ -92,7 +92,13 @@ impl Spec for Find {
 
     fn into_request(self) -> Result<Request> {
         let target = TargetSpec::parse(Some(&self.selector), self.window.as_deref())?;
-        Ok(Command::Find(FindCommand { target, limit: self.limit, timeout: None }).into())
+        Ok(Command::Find(FindCommand {
+            target,
+            limit: self.limit,
+            exhaustive: false,
+            timeout: None,
+        })
+        .into())
     }
 }
 

@@ -1,0 +1,99 @@
+//! Trees and their changes as data, for programs.
+
+use std::fmt;
+use std::ops::Deref;
+
+use serde::Serialize;
+
+use crate::report::element::ElementInfo;
+
+/// An element with all that is in it. It has the fields and methods of [`ElementInfo`] too.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ElementNode {
+    /// The element itself.
+    #[serde(flatten)]
+    pub element: ElementInfo,
+    /// The elements directly in it, in reading order.
+    pub children: Vec<ElementNode>,
+    /// What was not read of it or directly in it, such as the rows of a large table that are out of view.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unread: Option<String>,
+}
+
+impl ElementNode {
+    /// It and everything in it, in reading order.
+    pub fn walk(&self) -> impl Iterator<Item = &Self> {
+        let mut stack = vec![self];
+        std::iter::from_fn(move || {
+            stack.pop().inspect(|node| stack.extend(node.children.iter().rev()))
+        })
+    }
+}
+
+impl Deref for ElementNode {
+    type Target = ElementInfo;
+
+    fn deref(&self) -> &ElementInfo {
+        &self.element
+    }
+}
+
+/// All of an app, a window or an element as it was at one moment. It prints as its outline.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ElementTree {
+    /// The windows, or the one element that was asked for.
+    pub roots: Vec<ElementNode>,
+    /// False if any element has something [unread](ElementNode::unread).
+    pub complete: bool,
+    /// Its outline with no refs, process ids or focus, so that it is the same in every run.
+    pub outline: String,
+}
+
+impl ElementTree {
+    /// Every element, in reading order.
+    pub fn walk(&self) -> impl Iterator<Item = &ElementNode> {
+        self.roots.iter().flat_map(ElementNode::walk)
+    }
+}
+
+impl fmt::Display for ElementTree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.outline)
+    }
+}
+
+/// One difference between two readings of an app.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Change {
+    /// An element came.
+    Added {
+        /// It, with all that is in it.
+        element: ElementNode,
+    },
+    /// An element went, with all that was in it.
+    Removed {
+        /// It, as it was.
+        element: ElementInfo,
+    },
+    /// An element has another name, value, state, size or place.
+    Modified {
+        /// It, as it was.
+        before: ElementInfo,
+        /// It, as it is.
+        element: ElementInfo,
+    },
+}
+
+impl Change {
+    /// The element that came, went or changed.
+    pub fn element(&self) -> &ElementInfo {
+        match self {
+            Self::Added { element } => element,
+            Self::Removed { element } | Self::Modified { element, .. } => element,
+        }
+    }
+}
