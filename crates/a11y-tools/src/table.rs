@@ -39,6 +39,7 @@ pub fn program_calls() -> impl Iterator<Item = &'static Tool> + Clone {
             Tool { name: "all", ..Tool::new::<programs::All>(ToolId::Find) },
             Tool { name: "expect", ..Tool::new::<programs::Expect>(ToolId::Wait) },
             Tool { name: "launch", ..Tool::new::<programs::Launch>(ToolId::Open) },
+            Tool { name: "output", ..Tool::new::<programs::Output>(ToolId::Read) },
         ]
     });
     tools().iter().chain(&*CALLS)

@@ -169,3 +169,17 @@ impl Spec for Launch {
         .into())
     }
 }
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Output {
+    /// The process that open gave
+    pid: u32,
+}
+
+impl Spec for Output {
+    const ABOUT: &str = "Give what an app that was opened here has written, and how it has ended.";
+
+    fn into_request(self) -> Result<Request> {
+        Ok(Command::AppOutput(self.pid).into())
+    }
+}
