@@ -1,0 +1,1 @@
+"""What `python/generate.py` makes of `a11y driver --describe`."""

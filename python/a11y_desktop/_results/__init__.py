@@ -1,0 +1,1 @@
+"""The typed results of calls. Each prints as it does in the shell."""
