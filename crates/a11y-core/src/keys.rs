@@ -5,13 +5,18 @@ use crate::{Error, Result};
 
 const MAX_CHORDS: usize = 1000;
 
+/// A key that is held while another is pressed, or during a click.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Modifier {
     /// The platform's shortcut key: Command on macOS, Control elsewhere.
     Cmd,
+    /// Control.
     Ctrl,
+    /// Alt, or Option.
     Alt,
+    /// Shift.
     Shift,
+    /// The Windows key, or Command.
     Super,
 }
 

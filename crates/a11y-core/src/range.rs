@@ -70,6 +70,7 @@ impl FromStr for Span {
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Range { start, end } = self.rows;
+        let end = if end == usize::MAX { String::new() } else { end.to_string() };
         match &self.columns {
             None => write!(f, "{}:{end}", start + 1),
             Some(columns) if columns.len() == 1 && self.rows.len() == 1 => {

@@ -6,7 +6,8 @@ use a11y_engine::{
     ScreenshotCommand, VideoCommand,
 };
 
-use crate::{Desktop, Locator, Result, path_to_str};
+use crate::client::{Client, path_to_string};
+use crate::{Locator, Result};
 
 /// The pixels of a display, a window or an element, which are looked up afresh on each use.
 ///
@@ -22,7 +23,7 @@ use crate::{Desktop, Locator, Result, path_to_str};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Camera {
-    desktop: Desktop,
+    client: Client,
     subject: Subject,
     region: Option<[i32; 4]>,
     annotate: Option<String>,
@@ -39,9 +40,9 @@ pub(crate) enum Subject {
 }
 
 impl Camera {
-    pub(crate) fn new(desktop: Desktop, subject: Subject) -> Self {
+    pub(crate) fn new(client: Client, subject: Subject) -> Self {
         let (region, annotate, max_width, format, fps, overwrite) = Default::default();
-        Self { desktop, subject, region, annotate, max_width, format, fps, overwrite }
+        Self { client, subject, region, annotate, max_width, format, fps, overwrite }
     }
 
     /// Only this part of a window or a display, in the units of [`Bounds`](crate::Bounds).
@@ -92,14 +93,14 @@ impl Camera {
 
     /// Reads the text in it.
     pub fn ocr(&self) -> Result<Recognition> {
-        self.desktop.execute(Command::Ocr(self.area()?))
+        self.client.execute(Command::Ocr(self.area()?))
     }
 
-    /// Records a whole window or display as a `.gif` or an `.mp4`, until [`Desktop::stop_recording`],
+    /// Records a whole window or display as a `.gif` or an `.mp4`, until [`Desktop::stop_recording`](crate::Desktop::stop_recording),
     /// or until the last clone of the desktop is dropped.
     pub fn record(&self, path: impl AsRef<Path>) -> Result<Outcome> {
         let output = self.output(path.as_ref())?;
-        self.desktop.execute(Command::StartVideo(VideoCommand {
+        self.client.execute(Command::StartVideo(VideoCommand {
             area: self.area()?,
             output,
             fps: self.fps,
@@ -107,13 +108,10 @@ impl Camera {
     }
 
     fn capture(&self, output: Option<OutputFile>) -> Result<Screenshot> {
-        let annotate = self
-            .annotate
-            .as_deref()
-            .map(|text| self.desktop.parse(text, str::parse))
-            .transpose()?;
+        let annotate =
+            self.annotate.as_deref().map(|text| self.client.parse(text, str::parse)).transpose()?;
         let Self { max_width, format, .. } = *self;
-        self.desktop.execute(Command::Screenshot(ScreenshotCommand {
+        self.client.execute(Command::Screenshot(ScreenshotCommand {
             area: self.area()?,
             annotate,
             max_width,
@@ -123,7 +121,7 @@ impl Camera {
     }
 
     fn output(&self, path: &Path) -> Result<OutputFile> {
-        Ok(OutputFile { path: path_to_str(path)?.to_owned(), overwrite: self.overwrite })
+        Ok(OutputFile { path: path_to_string(path)?, overwrite: self.overwrite })
     }
 
     fn area(&self) -> Result<CaptureArea> {

@@ -4,30 +4,26 @@ use a11y_engine::{
     Command, EventKind, EventsCommand, Polled, SubscriptionId, TargetSpec, Watching,
 };
 
-use crate::{Desktop, Result};
+use crate::Result;
+use crate::client::Client;
 
 /// A subscription. It ends when it is dropped, or after five minutes with no poll.
 #[derive(Debug)]
 pub struct Events {
-    desktop: Desktop,
+    client: Client,
     id: SubscriptionId,
 }
 
 impl Events {
-    pub(crate) fn start(
-        desktop: &Desktop,
-        target: TargetSpec,
-        kinds: &[EventKind],
-        timeout: Option<Duration>,
-    ) -> Result<Self> {
-        let start = EventsCommand::Start { target, kinds: kinds.to_vec(), timeout };
-        let id = desktop.execute::<Watching>(Command::Events(start))?.id;
-        Ok(Self { id, desktop: desktop.clone() })
+    pub(crate) fn start(client: &Client, target: TargetSpec, kinds: &[EventKind]) -> Result<Self> {
+        let start = EventsCommand::Start { target, kinds: kinds.to_vec(), timeout: None };
+        let id = client.execute::<Watching>(Command::Events(start))?.id;
+        Ok(Self { id, client: client.clone() })
     }
 
     /// The events since the last poll. It waits up to `timeout` for there to be any.
     pub fn poll(&self, timeout: Duration) -> Result<Polled> {
-        self.desktop.execute(Command::Events(EventsCommand::Poll {
+        self.client.execute(Command::Events(EventsCommand::Poll {
             id: Some(self.id),
             timeout: Some(timeout),
         }))
@@ -36,11 +32,12 @@ impl Events {
 
 impl Drop for Events {
     fn drop(&mut self) {
-        let (executor, stop) =
-            (self.desktop.executor(), Command::Events(EventsCommand::Stop { id: Some(self.id) }));
+        let stop = Command::Events(EventsCommand::Stop { id: Some(self.id) });
         // The subscription must end even if the audit log cannot be written.
-        if executor.execute(&stop).result.is_err() {
-            executor.internal().execute(&stop);
-        }
+        self.client.with_executor(|executor| {
+            if executor.execute(&stop).result.is_err() {
+                executor.internal().execute(&stop);
+            }
+        });
     }
 }

@@ -1,56 +1,132 @@
+//! Locators: finding, reading and operating elements.
+
 use std::fmt::Display;
 use std::time::Duration;
 
-pub use a11y_core::backend::Direction;
-use a11y_core::backend::{Button, Click};
 use a11y_engine::{
-    ActionCommand, ActionKind, ActionOptions, Command, DEFAULT_DRAG_TIME, Destination, Excerpt,
-    FindCommand, Listing, Matches, NamedAction, Outcome, Pixel, ReadCommand, Reading, Scroll,
-    TargetSpec, TextSource, TreeCommand, Typing, Until, WaitCommand, Waited, WindowAction,
-    parse_menu_path,
+    ActionCommand, ActionKind, ActionOptions, Command, Destination, ElementsCommand, Excerpt,
+    FindCommand, NamedAction, Pixel, ReadCommand, Scroll, TargetSpec, TextSource, TreeCommand,
+    WaitCommand, parse_menu_path,
 };
 
+use crate::address::Address;
 use crate::camera::Subject;
-use crate::{Camera, Desktop, Error, EventKind, Events, Result};
+use crate::client::Client;
+use crate::{
+    Button, Camera, Click, Code, Direction, Drag, ElementNode, ElementTree, Error, EventKind,
+    Events, Listing, Matches, Outcome, Reading, Result, Role, SnapshotOptions, Span, State, Table,
+    TreeOptions, Typing, Until, Waited, quote,
+};
+
+/// Half of the refs that can be in use at once.
+const MAX_PINNED: usize = 10_000;
 
 /// A way to find an element, which is looked up afresh on each use. An action needs exactly one
 /// match, and waits for it to be there and usable.
+///
+/// ```no_run
+/// use a11y_desktop::Role;
+///
+/// let rows = a11y_desktop::Desktop::new().window("invoices").locator("table").locator("row");
+/// for overdue in rows.has_text("overdue").all()? {
+///     println!("{}", overdue.by_role(Role::Button, "Remind").click()?);
+/// }
+/// # Ok::<(), a11y_desktop::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Locator {
-    desktop: Desktop,
-    window: String,
-    target: Option<String>,
-    timeout: Option<Duration>,
+    pub(crate) client: Client,
+    pub(crate) address: Address,
     expect: Option<String>,
-    pixel: Option<(String, i32, i32)>,
     live: bool,
+    quiet: bool,
 }
 
+/// Narrowing. Each of these gives another locator with the same options, and reads nothing.
 impl Locator {
-    pub(crate) fn whole_window(desktop: Desktop, window: String) -> Self {
+    pub(crate) fn whole_window(client: Client, window: String) -> Self {
         Self {
-            desktop,
-            window,
-            target: None,
-            timeout: None,
+            client,
+            address: Address::of_window(window),
             expect: None,
-            pixel: None,
             live: false,
+            quiet: false,
         }
     }
 
-    pub(crate) fn with_target(&self, target: String) -> Self {
-        Self { target: Some(target), ..self.clone() }
+    pub(crate) fn at(&self, address: Address) -> Self {
+        Self { address, ..self.clone() }
     }
 
-    pub(crate) fn at_pixel(&self, frame: String, x: i32, y: i32) -> Self {
-        Self { pixel: Some((frame, x, y)), ..self.clone() }
+    /// The matches of `selector` inside its matches.
+    #[must_use]
+    pub fn locator(&self, selector: impl Into<String>) -> Self {
+        self.at(self.address.inside(selector.into()))
     }
 
-    pub(crate) fn events(&self, kinds: &[EventKind]) -> Result<Events> {
-        Events::start(&self.desktop, self.target()?, kinds, self.timeout)
+    /// The elements inside its matches that have this role and this name, whatever characters are in it.
+    #[must_use]
+    pub fn by_role(&self, role: Role, name: &str) -> Self {
+        self.locator(format!("{role} {}", quote(name)))
     }
 
+    /// Its matches that have a match for the selector of `inner` inside them.
+    #[must_use]
+    pub fn has(&self, inner: &Self) -> Self {
+        self.at(self.address.filtered_by(&inner.address, |inner| format!(":has({inner})")))
+    }
+
+    /// Its matches that have no match for the selector of `inner` inside them.
+    #[must_use]
+    pub fn has_not(&self, inner: &Self) -> Self {
+        self.at(self.address.filtered_by(&inner.address, |inner| format!(":not(:has({inner}))")))
+    }
+
+    /// Its matches that show `text`, themselves or in something inside them. Letter case does not count.
+    #[must_use]
+    pub fn has_text(&self, text: &str) -> Self {
+        self.filter(&format!(":has-text({})", quote(text)))
+    }
+
+    /// Its matches that do not show `text`.
+    #[must_use]
+    pub fn has_not_text(&self, text: &str) -> Self {
+        self.filter(&format!(":not(:has-text({}))", quote(text)))
+    }
+
+    /// Its matches that have a state.
+    #[must_use]
+    pub fn with_state(&self, state: State) -> Self {
+        self.filter(&format!("[{state}]"))
+    }
+
+    /// Its matches that pass a selector's filters, such as `[value*="draft"]` or `:right-of("Total")`.
+    #[must_use]
+    pub fn filter(&self, filters: &str) -> Self {
+        self.at(self.address.filtered(filters.trim()))
+    }
+
+    /// One of its matches, counted from 0. Its use fails if unread rows of a large table could change which that is.
+    #[must_use]
+    pub fn nth(&self, index: usize) -> Self {
+        self.filter(&format!(":index({index})"))
+    }
+
+    /// Its first match.
+    #[must_use]
+    pub fn first(&self) -> Self {
+        self.nth(0)
+    }
+
+    /// Its last match.
+    #[must_use]
+    pub fn last(&self) -> Self {
+        self.filter(":index(-1)")
+    }
+}
+
+/// Options. Each gives a changed copy.
+impl Locator {
     /// For a point, or text from OCR, in something animated: its pixels need not be as they were.
     #[must_use]
     pub fn live(self) -> Self {
@@ -60,19 +136,26 @@ impl Locator {
     /// Makes its actions [confirmed](crate::Code::ConfirmationRequired).
     #[must_use]
     pub fn confirm(self) -> Self {
-        Self { desktop: self.desktop.confirm(), ..self }
+        Self { client: Client { is_confirmed: true, ..self.client }, ..self }
     }
 
-    /// The pixels of the one match.
-    pub fn camera(&self) -> Camera {
-        Camera::new(self.desktop.clone(), Subject::Element(self.clone()))
+    /// Makes its actions give the verdict alone, without what changed.
+    #[must_use]
+    pub fn quiet(self) -> Self {
+        Self { quiet: true, ..self }
     }
 
-    /// How long to wait: by default 2 seconds for an action's target, and 10 for [`wait`](Self::wait)
-    /// and [`expect`](Self::expect).
+    /// Makes its actions add a [picture](Outcome::screenshot).
+    #[must_use]
+    pub fn with_screenshot(self) -> Self {
+        Self { client: Client { adds_screenshot: true, ..self.client }, ..self }
+    }
+
+    /// How long to wait: by default 2 seconds for a target, 5 for an [assertion](crate::expect()), and
+    /// 10 for [`wait`](Self::wait) and [`expect`](Self::expect). It can be 10 minutes at most.
     #[must_use]
     pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout: Some(timeout), ..self }
+        Self { client: Client { timeout: Some(timeout), ..self.client }, ..self }
     }
 
     /// Makes its actions wait for `selector` to match, and fail if it does not.
@@ -80,24 +163,123 @@ impl Locator {
     pub fn expect(self, selector: impl Into<String>) -> Self {
         Self { expect: Some(selector.into()), ..self }
     }
+}
 
-    /// Every match. None is no error.
+/// Reading.
+impl Locator {
+    /// Every match that was read. None is no error.
     pub fn find(&self) -> Result<Matches> {
-        self.desktop.execute(Command::Find(FindCommand {
-            target: self.target()?,
-            limit: Some(usize::MAX),
-            exhaustive: false,
-            timeout: self.timeout,
+        self.find_with(FindCommand { limit: Some(usize::MAX), ..FindCommand::default() })
+    }
+
+    /// How many match now. It fails if there may be more in what was not read, as in a large table.
+    pub fn count(&self) -> Result<usize> {
+        Ok(self
+            .find_with(FindCommand { limit: Some(0), exhaustive: true, ..FindCommand::default() })?
+            .count)
+    }
+
+    /// A locator for each match, which stays with its element when others come or go. It fails as
+    /// [`count`](Self::count) does.
+    pub fn all(&self) -> Result<Vec<Self>> {
+        let found = self.find_with(FindCommand {
+            limit: Some(MAX_PINNED),
+            exhaustive: true,
+            ..FindCommand::default()
+        })?;
+        if found.count > MAX_PINNED {
+            let message =
+                format!("{} elements match, and at most {MAX_PINNED} can be listed", found.count);
+            return Err(self.client.present(
+                Error::invalid(message).with_hint("narrow the selector, or use snapshot"),
+            ));
+        }
+        let references = found.matches.into_iter().filter_map(|element| element.reference);
+        Ok(references.map(|reference| self.at(self.address.beside(reference))).collect())
+    }
+
+    /// The outline of the one match, within 20,000 bytes.
+    pub fn tree(&self) -> Result<Listing> {
+        self.tree_with(TreeOptions::default())
+    }
+
+    /// Like [`tree`](Self::tree), with options.
+    pub fn tree_with(&self, options: TreeOptions) -> Result<Listing> {
+        let TreeOptions { depth, budget, skeleton, hidden, bounds, changes, ocr } = options;
+        let target = self.target()?;
+        self.client.execute(Command::Tree(TreeCommand {
+            target,
+            depth,
+            budget,
+            skeleton,
+            hidden,
+            bounds,
+            changes,
+            ocr,
+            timeout: None,
         }))
     }
 
-    /// The outline of the one match.
-    pub fn tree(&self) -> Result<Listing> {
-        self.desktop.execute(Command::Tree(TreeCommand {
+    /// The one match and all that is in it, as a tree to walk.
+    pub fn snapshot(&self) -> Result<ElementTree> {
+        self.snapshot_with(SnapshotOptions::default())
+    }
+
+    /// Like [`snapshot`](Self::snapshot), with options.
+    pub fn snapshot_with(
+        &self,
+        SnapshotOptions { hidden, bounds }: SnapshotOptions,
+    ) -> Result<ElementTree> {
+        self.client.execute(Command::Elements(ElementsCommand {
             target: self.target()?,
-            timeout: self.timeout,
-            ..TreeCommand::default()
+            hidden,
+            bounds,
         }))
+    }
+
+    /// All that the one match shows: its value, its text, or the texts in it. It fails rather than give a part.
+    pub fn text(&self) -> Result<String> {
+        let incomplete = |seen: Vec<String>| {
+            let error =
+                Error::new(Code::Unsupported, "its text cannot be read whole").with_details(seen);
+            self.client
+                .present(error.with_hint("use read or read_range, which say what they leave out"))
+        };
+        let mut reading = self.read()?;
+        if reading.text.is_some() && !reading.complete {
+            reading = self.read_range(1..)?;
+        }
+        if reading.element.is(State::Password) {
+            return Err(incomplete(vec!["a password is never read".to_owned()]));
+        }
+        reading.omitted.extend(reading.element.missing.map(str::to_owned));
+        if let Some(text) = reading.text {
+            return if reading.omitted.is_empty() {
+                Ok(text)
+            } else {
+                Err(incomplete(reading.omitted))
+            };
+        }
+        let tree = self.snapshot()?;
+        if !tree.complete || tree.walk().any(|node| node.length.is_some()) {
+            return Err(incomplete(tree.walk().filter_map(|node| node.unread.clone()).collect()));
+        }
+        Ok(tree.roots.iter().map(ElementNode::text).collect())
+    }
+
+    /// What every cell of a table shows, however large it is. It fails rather than give a part.
+    pub fn table(&self) -> Result<Table> {
+        self.client.execute(Command::Table(self.target()?))
+    }
+
+    /// The [rows](Table::rows) of [`table`](Self::table).
+    pub fn rows(&self) -> Result<Vec<Vec<String>>> {
+        Ok(self.table()?.rows)
+    }
+
+    /// The pixels of the one match.
+    pub fn camera(&self) -> Camera {
+        Camera::new(self.client.clone(), Subject::Element(self.clone()))
     }
 
     /// The value, properties and actions of the one match.
@@ -106,14 +288,17 @@ impl Locator {
     }
 
     /// Characters or rows as in `1:5000`, which counts from 1 and includes both ends, or cells as in `A1:D20`.
-    pub fn read_range(&self, range: &str) -> Result<Reading> {
-        self.read_with(ReadCommand { range: Some(range.to_owned()), ..ReadCommand::default() })
+    pub fn read_range(&self, range: impl Into<Span>) -> Result<Reading> {
+        self.read_with(ReadCommand {
+            range: Some(range.into().to_string()),
+            ..ReadCommand::default()
+        })
     }
 
     /// Cells of a sheet, as in `A1:D20`, with their [formats](Reading::formats).
-    pub fn read_formats(&self, range: &str) -> Result<Reading> {
+    pub fn read_formats(&self, range: impl Into<Span>) -> Result<Reading> {
         self.read_with(ReadCommand {
-            range: Some(range.to_owned()),
+            range: Some(range.into().to_string()),
             format: true,
             ..ReadCommand::default()
         })
@@ -122,6 +307,12 @@ impl Locator {
     /// The [places](Reading::places) where `text` occurs in a text or a table of any size.
     pub fn search(&self, text: &str) -> Result<Reading> {
         self.read_with(ReadCommand { search: Some(text.to_owned()), ..ReadCommand::default() })
+    }
+
+    /// Like [`search`](Self::search), within a range.
+    pub fn search_in(&self, text: &str, range: impl Into<Span>) -> Result<Reading> {
+        let (search, range) = (Some(text.to_owned()), Some(range.into().to_string()));
+        self.read_with(ReadCommand { search, range, ..ReadCommand::default() })
     }
 
     /// Waits for a condition.
@@ -134,6 +325,14 @@ impl Locator {
         self.wait_with(Until::Present, Some(text.to_owned()))
     }
 
+    /// Waits for a condition, and counts only the matches that show `text`.
+    pub fn wait_with_text(&self, until: Until, text: &str) -> Result<Waited> {
+        self.wait_with(until, Some(text.to_owned()))
+    }
+}
+
+/// Acting.
+impl Locator {
     /// Does the element's own action if it has one, and else clicks with the pointer.
     pub fn click(&self) -> Result<Outcome> {
         self.act_at_point(ActionKind::Click(None))
@@ -141,15 +340,17 @@ impl Locator {
 
     /// Clicks twice with the pointer.
     pub fn double_click(&self) -> Result<Outcome> {
-        self.act_at_point(ActionKind::Click(Some(Click { count: 2, ..Click::default() })))
+        self.click_with(Click { count: 2, ..Click::default() })
     }
 
     /// Clicks with the pointer's right button.
     pub fn right_click(&self) -> Result<Outcome> {
-        self.act_at_point(ActionKind::Click(Some(Click {
-            button: Button::Right,
-            ..Click::default()
-        })))
+        self.click_with(Click { button: Button::Right, ..Click::default() })
+    }
+
+    /// Clicks with the pointer, with any button, count and keys.
+    pub fn click_with(&self, click: Click) -> Result<Outcome> {
+        self.act_at_point(ActionKind::Click(Some(click)))
     }
 
     /// Makes the control hold text, a number, `true` or `false`, or the option of that name, and
@@ -160,7 +361,7 @@ impl Locator {
 
     /// Focuses the element and types at its caret, as real keys.
     pub fn type_text(&self, text: &str) -> Result<Outcome> {
-        self.type_keys(TextSource::Literal(text.to_owned()))
+        self.type_with(Typing::text(text))
     }
 
     /// Like [`Self::set`], with the value of a secret that the config file names.
@@ -170,50 +371,83 @@ impl Locator {
 
     /// Like [`Self::type_text`], with the value of a secret that the config file names.
     pub fn type_secret(&self, name: &str) -> Result<Outcome> {
-        self.type_keys(TextSource::Secret(name.to_owned()))
+        self.type_with(Typing::secret(name))
     }
 
     /// Like [`type_text`](Self::type_text), through the clipboard, which is then put back.
     pub fn paste(&self, text: &str) -> Result<Outcome> {
-        self.act(ActionKind::Type {
-            text: TextSource::Literal(text.to_owned()),
-            method: Typing::Paste,
-        })
+        self.type_with(Typing::text(text).pasted())
+    }
+
+    /// Like [`type_text`](Self::type_text), with every option.
+    pub fn type_with(&self, Typing { text, method }: Typing) -> Result<Outcome> {
+        self.act(ActionKind::Type { text, method })
     }
 
     /// Writes cells of a table from `range` on, and reads them back. `block` has tabs between cells, and
     /// a line for each row.
-    pub fn set_cells(&self, range: &str, block: &str) -> Result<Outcome> {
+    pub fn set_cells(&self, range: impl Into<Span>, block: &str) -> Result<Outcome> {
         self.act(ActionKind::Set {
             value: TextSource::Literal(block.to_owned()),
-            range: Some(self.desktop.parse(range, str::parse)?),
+            range: Some(self.span(range)?),
         })
+    }
+
+    /// Like [`set_cells`](Self::set_cells), with the values of each row. A value cannot hold a tab or a line break.
+    pub fn set_rows(
+        &self,
+        range: impl Into<Span>,
+        rows: impl IntoIterator<Item = impl IntoIterator<Item = impl Display>>,
+    ) -> Result<Outcome> {
+        let mut lines = Vec::new();
+        for row in rows {
+            let cells: Vec<_> = row.into_iter().map(|value| value.to_string()).collect();
+            if cells.iter().any(|cell| cell.contains(['\t', '\n', '\r'])) {
+                let message =
+                    format!("a value in row {} holds a tab or a line break", lines.len() + 1);
+                return Err(self.client.present(Error::invalid(message)));
+            }
+            lines.push(cells.join("\t") + "\n");
+        }
+        self.set_cells(range, &lines.concat())
     }
 
     /// Chooses from its context menu, as in `Share > Mail`. A path that ends on a menu lists it.
     pub fn menu(&self, path: &str) -> Result<Outcome> {
-        self.act(ActionKind::Menu(self.desktop.parse(path, parse_menu_path)?))
+        self.act(ActionKind::Menu(self.client.parse(path, parse_menu_path)?))
     }
 
-    /// Does `focus`, `select`, `expand`, `collapse`, `increment`, `decrement`, `reveal`, or one of
-    /// [its own actions](Reading::actions).
-    pub fn perform(&self, action: &str) -> Result<Outcome> {
+    /// Like [`menu`](Self::menu), with the name at each level, whatever characters are in it.
+    pub fn menu_path(&self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Outcome> {
+        self.act(ActionKind::Menu(names.into_iter().map(Into::into).collect()))
+    }
+
+    /// Does an [`Action`](crate::Action), or one of [its own](Reading::actions) by name.
+    pub fn perform(&self, action: impl AsRef<str>) -> Result<Outcome> {
         self.act(ActionKind::Perform {
-            action: NamedAction::parse(action),
+            action: NamedAction::parse(action.as_ref()),
             excerpt: Excerpt::default(),
         })
     }
 
     /// Selects the one place where `text` occurs in it.
     pub fn select_text(&self, text: &str) -> Result<Outcome> {
-        let excerpt = Excerpt { text: Some(text.to_owned()), range: None };
-        self.act(ActionKind::Perform { action: NamedAction::SelectText, excerpt })
+        self.select(NamedAction::SelectText, Some(text), None)
+    }
+
+    /// Selects the one place where `text` occurs in a range of its characters.
+    pub fn select_text_in(&self, text: &str, range: impl Into<Span>) -> Result<Outcome> {
+        self.select(NamedAction::SelectText, Some(text), Some(range.into()))
+    }
+
+    /// Selects a range of its characters.
+    pub fn select_characters(&self, range: impl Into<Span>) -> Result<Outcome> {
+        self.select(NamedAction::SelectText, None, Some(range.into()))
     }
 
     /// Selects cells of a sheet, as in `A1:D20`, `B:B` or `2:5`.
-    pub fn select_range(&self, range: &str) -> Result<Outcome> {
-        let excerpt = Excerpt { text: None, range: Some(range.parse()?) };
-        self.act(ActionKind::Perform { action: NamedAction::Select, excerpt })
+    pub fn select_range(&self, range: impl Into<Span>) -> Result<Outcome> {
+        self.select(NamedAction::Select, None, Some(range.into()))
     }
 
     /// Scrolls it by so many pages.
@@ -223,9 +457,14 @@ impl Locator {
 
     /// Scrolls it down until something in it matches `selector`.
     pub fn scroll_to(&self, selector: &str) -> Result<Outcome> {
+        self.scroll_until(Direction::Down, selector)
+    }
+
+    /// Like [`scroll_to`](Self::scroll_to), in any direction.
+    pub fn scroll_until(&self, direction: Direction, selector: &str) -> Result<Outcome> {
         self.act_at_point(ActionKind::Scroll(Scroll::To(
-            Direction::Down,
-            self.desktop.parse(selector, str::parse)?,
+            direction,
+            self.client.parse(selector, str::parse)?,
         )))
     }
 
@@ -241,101 +480,112 @@ impl Locator {
 
     /// Drags it onto another element, which may be in another app.
     pub fn drag_to(&self, other: &Self) -> Result<Outcome> {
-        self.drag(Destination::Target(other.target_or_point()?))
+        self.drag_to_with(other, Drag::default())
+    }
+
+    /// Like [`drag_to`](Self::drag_to), with options.
+    pub fn drag_to_with(&self, other: &Self, options: Drag) -> Result<Outcome> {
+        if !self.client.shares_desktop_with(&other.client) {
+            return Err(self
+                .client
+                .present(Error::invalid("the two ends of a drag are of different desktops")));
+        }
+        self.drag(Destination::Target(other.address.element_or_point(&self.client)?), options)
     }
 
     /// Drags it by so many pixels to the right, and down.
     pub fn drag_by(&self, x: i32, y: i32) -> Result<Outcome> {
-        self.drag(Destination::Offset(Pixel { x, y, frame: None }))
+        self.drag_by_with(x, y, Drag::default())
+    }
+
+    /// Like [`drag_by`](Self::drag_by), with options.
+    pub fn drag_by_with(&self, x: i32, y: i32, options: Drag) -> Result<Outcome> {
+        self.drag(Destination::Offset(Pixel { x, y, frame: None }), options)
     }
 
     /// Focuses the element and presses chords such as `Cmd+A Delete`.
     pub fn key(&self, keys: &str) -> Result<Outcome> {
-        self.act(ActionKind::Key { keys: keys.to_owned(), hold: Duration::ZERO })
+        self.hold_key(keys, Duration::ZERO)
     }
 
-    pub(crate) fn choose_file(&self, path: &str) -> Result<Outcome> {
-        self.act(ActionKind::ChooseFile(path.to_owned()))
+    /// Like [`key`](Self::key), and holds each chord down this long.
+    pub fn hold_key(&self, keys: &str, hold: Duration) -> Result<Outcome> {
+        self.act(ActionKind::Key { keys: keys.to_owned(), hold })
+    }
+}
+
+impl Locator {
+    pub(crate) fn events(&self, kinds: &[EventKind]) -> Result<Events> {
+        Events::start(&self.client, self.target()?, kinds)
     }
 
-    pub(crate) fn control(&self, action: WindowAction) -> Result<Outcome> {
-        self.act(ActionKind::Window(action))
+    fn drag(&self, to: Destination, Drag { button, duration }: Drag) -> Result<Outcome> {
+        self.act_at_point(ActionKind::Drag { to, button, duration })
     }
 
-    fn drag(&self, to: Destination) -> Result<Outcome> {
-        self.act_at_point(ActionKind::Drag {
-            to,
-            button: Button::Left,
-            duration: DEFAULT_DRAG_TIME,
+    fn select(
+        &self,
+        action: NamedAction,
+        text: Option<&str>,
+        range: Option<Span>,
+    ) -> Result<Outcome> {
+        let range = range.map(|range| self.span(range)).transpose()?;
+        self.act(ActionKind::Perform {
+            action,
+            excerpt: Excerpt { text: text.map(str::to_owned), range },
         })
     }
 
-    fn type_keys(&self, text: TextSource) -> Result<Outcome> {
-        self.act(ActionKind::Type { text, method: Typing::Keys(Duration::ZERO) })
+    fn span(&self, range: impl Into<Span>) -> Result<a11y_core::range::Span> {
+        self.client.parse(&range.into().to_string(), str::parse)
+    }
+
+    fn find_with(&self, command: FindCommand) -> Result<Matches> {
+        self.client.execute(Command::Find(FindCommand { target: self.target()?, ..command }))
     }
 
     fn read_with(&self, command: ReadCommand) -> Result<Reading> {
-        let (target, timeout) = (self.target()?, self.timeout);
-        self.desktop.execute(Command::Read(ReadCommand { target, timeout, ..command }))
+        self.client.execute(Command::Read(ReadCommand { target: self.target()?, ..command }))
     }
 
     fn wait_with(&self, until: Until, text: Option<String>) -> Result<Waited> {
-        self.desktop.execute(Command::Wait(WaitCommand {
+        self.client.execute(Command::Wait(WaitCommand {
             target: self.target()?,
             until,
             text,
-            timeout: self.timeout,
+            timeout: self.client.timeout,
         }))
     }
 
     pub(crate) fn target(&self) -> Result<TargetSpec> {
-        let target = self.target_or_point()?;
-        if target.pixel.is_some() {
-            return Err(Error::invalid(
-                "a point can only be clicked, hovered over, dragged or scrolled at",
-            ));
-        }
-        Ok(target)
+        self.address.element(&self.client)
     }
 
-    fn target_or_point(&self) -> Result<TargetSpec> {
-        // An empty string must not come to mean "the app last used" or "whatever has the focus".
-        if self.window.trim().is_empty() {
-            return Err(Error::invalid("the window's name is empty"));
-        }
-        let element =
-            self.target.as_deref().map(|text| self.desktop.parse(text, str::parse)).transpose()?;
-        let pixel = match &self.pixel {
-            Some((frame, x, y)) => {
-                Some(Pixel { x: *x, y: *y, frame: Some(self.desktop.parse(frame, str::parse)?) })
-            }
-            None => None,
-        };
-        Ok(TargetSpec {
-            element,
-            window: Some(self.desktop.parse(&self.window, str::parse)?),
-            pixel,
-        })
-    }
-
-    fn act(&self, kind: ActionKind) -> Result<Outcome> {
+    pub(crate) fn act(&self, kind: ActionKind) -> Result<Outcome> {
         self.act_on(self.target()?, kind)
     }
 
     /// Performs a pointer action, whose target may be a point.
     fn act_at_point(&self, kind: ActionKind) -> Result<Outcome> {
-        self.act_on(self.target_or_point()?, kind)
+        self.act_on(self.address.element_or_point(&self.client)?, kind)
     }
 
     fn act_on(&self, target: TargetSpec, kind: ActionKind) -> Result<Outcome> {
         let expect =
-            self.expect.as_deref().map(|text| self.desktop.parse(text, str::parse)).transpose()?;
+            self.expect.as_deref().map(|text| self.client.parse(text, str::parse)).transpose()?;
         let options = ActionOptions {
-            timeout: self.timeout,
+            timeout: self.client.timeout,
+            quiet: self.quiet,
             expect,
             live: self.live,
             ..ActionOptions::default()
         };
-        self.desktop.execute(Command::Action(ActionCommand { kind, target, options }))
+        self.client.act(Command::Action(ActionCommand { kind, target, options }))
+    }
+}
+
+impl AsRef<Locator> for Locator {
+    fn as_ref(&self) -> &Self {
+        self
     }
 }

@@ -34,8 +34,9 @@ use crate::reads::doctor::diagnose;
 use crate::reads::dump::save_dump;
 use crate::reads::element::read_element;
 use crate::reads::elements::read_elements;
-use crate::reads::expect::expect;
+use crate::reads::expect::check::expect;
 use crate::reads::find::find_elements;
+use crate::reads::table::read_table;
 use crate::reads::tree::read_tree;
 use crate::reads::wait::{WaitResult, wait_for};
 use crate::recording::recorder::Recorder;
@@ -287,10 +288,15 @@ impl<'a> Executor<'a> {
                 Output::Tree(report)
             }),
             Command::Elements(elements) => read_elements(reader, elements).map(Output::Elements),
-            Command::Expect(command) => expect(reader, command).map(Output::Expected),
+            Command::Expect(command) => {
+                expect(reader, &engine.input.leases, command).map(Output::Expected)
+            }
             Command::Find(find) => find_elements(reader, find).map(Output::Find),
             Command::Read(read) => {
                 read_element(reader, &engine.input.leases, read).map(Output::Read)
+            }
+            Command::Table(spec) => {
+                read_table(reader, &engine.input.leases, spec).map(Output::Table)
             }
             Command::Wait(wait) => return self.run_wait(reader, wait),
             Command::Assert(assert) => assert_outline(reader, assert).map(Output::Asserted),

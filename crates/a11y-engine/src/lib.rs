@@ -81,7 +81,7 @@ pub use crate::report::desktop::{
 };
 pub use crate::report::dump::DumpReport;
 pub use crate::report::element::{Bounds, ElementInfo};
-pub use crate::report::elements::{Change, ElementNode, ElementTree};
+pub use crate::report::elements::{Change, ElementNode, ElementTree, Table};
 pub use crate::report::label::{AppLabel, Gap, Label, NearMiss, Unsearched, WindowState};
 pub use crate::report::note::{KeyboardReason, Note, PointerReason, RealKeysReason, ValueDoubt};
 pub use crate::report::read::{

@@ -11,7 +11,7 @@ mod request;
 mod toolbox;
 
 pub use crate::format::file::MAX_STEPS;
-pub use crate::record::execute::execute_call;
+pub use crate::record::execute::{execute_and_record, execute_call};
 pub use crate::record::history::History;
 pub use crate::record::save::save_flow;
 pub use crate::replay::run::{check_flow, run_steps};

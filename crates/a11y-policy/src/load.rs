@@ -25,6 +25,8 @@ pub struct Sources<'a> {
     pub config: Option<PathBuf>,
     /// Each setting that was given as a flag, with the value of every occurrence.
     pub flags: Vec<(&'static Setting, Vec<String>)>,
+    /// Each setting that a program has given, with its items. A comma in one does not split it.
+    pub given: Vec<(&'static Setting, Vec<String>)>,
     /// The names of all tools. If this is empty, tool names are not validated.
     pub tools: &'a [&'a str],
 }
@@ -138,6 +140,10 @@ impl Sources<'_> {
         for (setting, values) in &self.flags {
             self.apply(&mut settings, setting, &setting.split_items(values))
                 .map_err(|error| with_location(format!("--{}", setting.flag()), error))?;
+        }
+        for (setting, items) in &self.given {
+            self.apply(&mut settings, setting, items)
+                .map_err(|error| with_location(setting.name, error))?;
         }
         Ok(settings)
     }

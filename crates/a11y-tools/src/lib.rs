@@ -10,6 +10,7 @@ pub mod settings;
 mod spec;
 mod specs;
 mod table;
+mod unparse;
 
 pub use a11y_flow::Arguments;
 

@@ -4,11 +4,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use a11y_core::{Code, Error, Result};
-use a11y_engine::{Caller, Command, Executor, Reply, ToolId};
-use a11y_flow::{Arguments, History, Request, execute_call, run_steps, save_flow};
+use a11y_engine::{Caller, Command, Executor, Reply, Report, ToolId};
+use a11y_flow::{
+    Arguments, CallOptions, CommandCall, History, Request, execute_and_record, execute_call,
+    run_steps, save_flow,
+};
 use parking_lot::Mutex;
 
 use crate::table::{AllTools, Tool, program_calls};
+use crate::unparse::arguments_of;
 
 /// A caller with its history. Its clones share both.
 #[derive(Clone, Default)]
@@ -56,7 +60,18 @@ impl Session {
         self.call(executor, &drop, parse).map_err(Error::for_programs)
     }
 
-    fn call(
+    /// Runs a program's command, and adds it to the history.
+    pub fn execute(&self, executor: &Executor, command: Command) -> Report {
+        let call = CommandCall {
+            arguments: arguments_of(&command),
+            command,
+            options: CallOptions::default(),
+        };
+        execute_and_record(executor, &self.history, call)
+    }
+
+    /// Like [`Self::call_tool`], for the request that `parse` gives.
+    pub fn call(
         &self,
         executor: &Executor,
         progress: &dyn Fn(String),

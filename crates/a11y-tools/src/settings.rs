@@ -71,6 +71,7 @@ pub fn load(matches: &ArgMatches) -> Result<Settings> {
     Sources {
         config: config_file(matches),
         flags: SETTINGS.iter().filter_map(given).collect(),
+        given: Vec::new(),
         tools: &tools,
     }
     .load()

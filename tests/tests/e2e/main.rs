@@ -27,6 +27,7 @@ mod interruptions;
 mod jobs;
 mod keyboard;
 mod leases;
+mod library;
 mod manual;
 mod menus;
 mod office;

@@ -6,18 +6,26 @@ use super::{Delivery, NativeId};
 use crate::keys::{Chord, Modifier};
 use crate::{Code, Deadline, Error, OnScreen, Point, Result};
 
+/// A button of the pointer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Button {
+    /// The main button.
     #[default]
     Left,
+    /// The wheel's button.
     Middle,
+    /// The button that opens a context menu.
     Right,
 }
 
+/// A click with the real pointer. The default is one click with the left button.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Click {
+    /// The button to press.
     pub button: Button,
+    /// 2 for a double click.
     pub count: u8,
+    /// The keys to hold meanwhile.
     pub modifiers: Vec<Modifier>,
 }
 

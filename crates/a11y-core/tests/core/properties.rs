@@ -4,7 +4,7 @@ use a11y_core::identity::identify;
 use a11y_core::keys::parse_chords;
 use a11y_core::outline::{Entry, Options, Outline, Pattern};
 use a11y_core::range::Span;
-use a11y_core::selector::{Selector, stable_selector, substitute};
+use a11y_core::selector::{Selector, as_step, chain, stable_selector, substitute};
 use a11y_core::text::{occurrences, quote, slice_chars};
 use a11y_fake::Fake;
 use proptest::prelude::*;
@@ -147,5 +147,27 @@ proptest! {
         }
         let kept: std::collections::BTreeSet<_> = found.old_to_new.iter().flatten().collect();
         prop_assert_eq!((kept.len() + removed, kept.len() + added), (old.ids().len(), new.ids().len()));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(11), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_chain_matches_what_its_last_selector_matches_inside_the_one_before(
+        outline in outline(),
+        parts in prop::collection::vec(prop::sample::select(&["group", "button, text", "'a'", "*", "[disabled], listitem 'b'"][..]), 2),
+        index in -3..3isize,
+    ) {
+        let fake = Fake::new(&outline);
+        let mut view = fake.view();
+        let mut find = |selector: &str| selector.parse::<Selector>().unwrap().matches(&mut view, &fake).unwrap();
+        let both = chain(&as_step(parts[0]), parts[1]);
+        let (outer, mut inner, found) = (find(parts[0]), find(parts[1]), find(&both));
+        let picked = find(&format!("{both}:index({index})"));
+        inner.retain(|&id| view.tree.ancestors(id).skip(1).any(|around| outer.contains(&around)));
+        prop_assert_eq!(&found, &inner);
+        let position = if index < 0 { inner.len().checked_add_signed(index) } else { Some(index.unsigned_abs()) };
+        prop_assert_eq!(picked.first(), position.and_then(|position| inner.get(position)));
     }
 }

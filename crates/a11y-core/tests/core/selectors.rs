@@ -42,6 +42,15 @@ fn ids_in(outline: &str, selector: &str) -> String {
 fn each_form_matches_what_the_manual_says() {
     for (selector, wanted) in [
         (r#"button "Save""#, "save"),
+        ("(checkbox, textbox):index(3)", "gift"),
+        ("(checkbox, textbox):index(-1)", "wrap"),
+        ("checkbox:index(2), checkbox:index(-3)", ""),
+        ("(row, group) (button, link)", "pay41 pay42 print-ok"),
+        ("dialog (> group, > button)", "copies"),
+        (r#"dialog ("OK")"#, "print-ok"),
+        (r#"row:has-text("inv-42") button"#, "pay42"),
+        (r#"textbox:has-text("42.0")"#, "total"),
+        (r#"checkbox:not(:has-text("GIFT"))"#, "wrap"),
         (r#"  "  SAVE... "  "#, "save"),
         ("push_button 'save'", "save"),
         ("AXButton “Save”", "save"),

@@ -181,6 +181,16 @@ impl NamedAction {
         ("select_text", Self::SelectText),
     ];
 
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Native(name) => name,
+            _ => Self::STANDARD
+                .iter()
+                .find(|(_, action)| action == self)
+                .map_or("", |(name, _)| name),
+        }
+    }
+
     pub fn parse(name: &str) -> Self {
         let normalized = name.trim().to_lowercase().replace(['-', ' '], "_");
         let standard = Self::STANDARD.into_iter().find(|(known, _)| *known == normalized);

@@ -12,6 +12,7 @@ use crate::command::read::{
     AssertCommand, DumpCommand, ElementsCommand, FindCommand, ReadCommand, TreeCommand, Until,
     WaitCommand,
 };
+use crate::command::target::TargetSpec;
 use crate::command::tool::ToolId;
 
 #[derive(Clone, Debug)]
@@ -22,6 +23,8 @@ pub enum Command {
     Elements(ElementsCommand),
     Find(FindCommand),
     Read(ReadCommand),
+    /// Every cell of the target.
+    Table(TargetSpec),
     Wait(WaitCommand),
     Assert(AssertCommand),
     Expect(ExpectCommand),
@@ -49,7 +52,7 @@ impl Command {
             Self::Doctor => ToolId::Doctor,
             Self::Tree(_) | Self::Elements(_) => ToolId::Tree,
             Self::Find(_) => ToolId::Find,
-            Self::Read(_) => ToolId::Read,
+            Self::Read(_) | Self::Table(_) => ToolId::Read,
             Self::Wait(_) | Self::Expect(_) => ToolId::Wait,
             Self::Assert(_) => return None,
             Self::Events(_) => ToolId::Events,
@@ -89,6 +92,7 @@ impl Command {
             | Self::Wait(_)
             | Self::Assert(_)
             | Self::Elements(_)
+            | Self::Table(_)
             | Self::Expect(_)
             | Self::Events(_)
             | Self::Screenshot(_)

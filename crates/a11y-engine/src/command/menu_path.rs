@@ -8,13 +8,18 @@ const MAX_LEVELS: usize = 20;
 /// `File > Save As`. A name that holds a `>` goes in quotes.
 pub fn parse_menu_path(path: &str) -> Result<Vec<String>> {
     let (mut names, mut name, mut quoted) = (Vec::new(), String::new(), false);
+    // A hyphen just before `>` is part of an arrow, unless it was in quotes.
+    let mut quoted_bytes = 0;
     let mut characters = path.trim().chars();
     while let Some(character) = characters.next() {
         match character {
-            '"' if quoted || name.trim().is_empty() => quoted = !quoted,
+            '"' if quoted || name.trim().is_empty() => {
+                (quoted, quoted_bytes) = (!quoted, name.len())
+            }
             '\\' if quoted => name.extend(characters.next()),
             '>' | '→' | '▸' | '›' if !quoted => {
-                names.push(std::mem::take(&mut name).trim_end_matches('-').trim().to_owned())
+                let end = name.trim_end_matches('-').len().max(std::mem::take(&mut quoted_bytes));
+                names.push(std::mem::take(&mut name)[..end].trim().to_owned())
             }
             other => name.push(other),
         }

@@ -1,5 +1,6 @@
 //! What a command points at.
 
+use std::fmt;
 use std::str::FromStr;
 
 use a11y_core::selector::Selector;
@@ -20,6 +21,15 @@ impl Target {
         match self {
             Self::Ref(reference) => Some(*reference),
             Self::Selector(selector) => selector.reference().and_then(Ref::parse),
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Ref(reference) => reference.fmt(f),
+            Self::Selector(selector) => selector.fmt(f),
         }
     }
 }

@@ -28,7 +28,7 @@ use crate::timing::{TARGET_TIMEOUT, WAIT_TIMEOUT};
 const MAX_SEARCH_BYTES: usize = 2000;
 /// How many of the rows that are asked for are checked for being in view.
 const MAX_CHECKED_ROWS: usize = 1000;
-const SCROLLING: &str = "scroll to read what is out of view";
+pub(crate) const SCROLLING: &str = "scroll to read what is out of view";
 
 pub(crate) fn read_element(
     reader: &Reader,
@@ -174,7 +174,7 @@ fn must_scroll_to(table: Node, span: &Span) -> bool {
 }
 
 /// A new snapshot that has these rows of a large table, and the table in it.
-fn with_rows(reader: &Reader, table: Node, span: &Span) -> Result<(Snapshot, NodeId)> {
+pub(crate) fn with_rows(reader: &Reader, table: Node, span: &Span) -> Result<(Snapshot, NodeId)> {
     // A range with no end stops at the last row that is in use.
     let end = table
         .used

@@ -12,6 +12,7 @@ pub(crate) mod formats;
 pub(crate) mod probing;
 pub(crate) mod search;
 pub(crate) mod sheet_search;
+pub(crate) mod table;
 pub(crate) mod text;
 pub(crate) mod tree;
 pub(crate) mod wait;

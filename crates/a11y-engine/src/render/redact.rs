@@ -11,7 +11,7 @@ use crate::report::action::MenuEntry;
 use crate::report::capture::TextLine;
 use crate::report::desktop::{Event, WindowInfo};
 use crate::report::element::ElementInfo;
-use crate::report::elements::{Change, ElementNode, ElementTree};
+use crate::report::elements::{Change, ElementNode, ElementTree, Table};
 use crate::secrets::mask::Mask;
 
 /// A result that may hold an app's text.
@@ -86,12 +86,13 @@ redact! {
     Apps: texts(apps) lines(lines) others(displays, pointer);
     ClipboardText: texts(text) lines(lines) others(length);
     Diagnosis: texts() lines() others(ok, checks, lines);
-    ElementInfo: texts(name, value) lines() others(reference, role, length, states, bounds, depth);
+    ElementInfo: texts(name, value) lines() others(reference, role, length, missing, states, bounds, depth);
     Event: texts(diff) lines(change) others(number, kind, after_ms, time_ms, reference);
     ElementNode: texts(element, children) lines() others(unread);
     ElementTree: texts(roots) lines(outline) others(complete);
     MenuEntry: texts(name) lines() others(role, states, opens_menu);
     Asserted: texts() lines(summary) others(verdict);
+    Table: texts(headers, rows) lines() others();
     Listing: texts(elements) lines(lines) others(complete);
     Matches: texts(matches) lines(near, not_searched, lines) others(count);
     Occurrence: texts() lines(line) others(range);

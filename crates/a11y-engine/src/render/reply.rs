@@ -24,7 +24,7 @@ use crate::render::tree::{
 use crate::report::action::{Verdict, Via};
 use crate::report::any::{Output, Report};
 use crate::report::capture::ScreenshotReport;
-use crate::report::elements::ElementTree;
+use crate::report::elements::{ElementTree, Table};
 use crate::secrets::mask::Mask;
 
 /// A reply as the MCP server and the `a11y` command give it.
@@ -58,6 +58,7 @@ impl From<Output> for Reply {
             }
             Output::Expected(summary) => Self::new(render_assertion(summary)),
             Output::Elements(tree) => Self::new(tree),
+            Output::Table(table) => Self::new(table),
             Output::Watching(report) => Self::new(render_watch(report)),
             Output::Polled(report) => Self::new(render_poll(report)),
             Output::Screenshot(report) => Self::of_screenshot(report),
@@ -190,6 +191,7 @@ from_output! {
     Apps => Apps by render_apps,
     Doctor => Diagnosis by render_doctor,
     Tree => Listing by render_tree,
+    Table => Table by identity,
     Elements => ElementTree by identity,
     Expected => Asserted by render_assertion,
     Find => Matches by render_find,

@@ -86,6 +86,7 @@ fn append_ocr(listing: &mut Listing, ocr: Result<OcrReport>, budget: usize) {
         name: line.text,
         value: None,
         length: None,
+        missing: None,
         states: Vec::new(),
         bounds: Some(line.bounds),
         depth: 1,

@@ -9,7 +9,7 @@ use crate::report::desktop::{
     AppsReport, ClipboardReport, DoctorReport, OpenReport, PollReport, WatchReport,
 };
 use crate::report::dump::DumpReport;
-use crate::report::elements::ElementTree;
+use crate::report::elements::{ElementTree, Table};
 use crate::report::label::Label;
 use crate::report::read::{FindReport, ReadReport, TreeReport, WaitReport};
 use crate::report::recording::Recording;
@@ -32,6 +32,7 @@ pub enum Output {
     Elements(ElementTree),
     Find(FindReport),
     Read(ReadReport),
+    Table(Table),
     Wait(WaitReport),
     /// The element or window that shows the asserted outline.
     Asserted(Label),

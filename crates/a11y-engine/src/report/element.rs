@@ -43,6 +43,9 @@ pub struct ElementInfo {
     /// The number of characters in the whole value, if `value` is only its start.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub length: Option<usize>,
+    /// Why its name, value or check mark may not be what it shows, if the app does not tell that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing: Option<&'static str>,
     /// The words for its [states](Self::states()).
     pub states: Vec<&'static str>,
     /// Where it is, if that was asked for and the app says.
@@ -62,6 +65,7 @@ impl ElementInfo {
             name: element.shown_name().to_owned(),
             value: element.value.clone().or(stored.map(str::to_owned)),
             length: element.length,
+            missing: element.missing_text().map(|text| text.trim_matches(['(', ')'])),
             states: element.states.words().collect(),
             bounds: None,
             depth: 0,

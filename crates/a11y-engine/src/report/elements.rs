@@ -22,6 +22,13 @@ pub struct ElementNode {
 }
 
 impl ElementNode {
+    /// What it shows: its value, or else the texts in it with spaces between them, or else its name.
+    pub fn text(&self) -> String {
+        let parts = self.children.iter().map(Self::text).filter(|text| !text.is_empty());
+        let inside = self.value.clone().unwrap_or_else(|| parts.collect::<Vec<_>>().join(" "));
+        if inside.is_empty() && !self.role().has_value() { self.name.clone() } else { inside }
+    }
+
     /// It and everything in it, in reading order.
     pub fn walk(&self) -> impl Iterator<Item = &Self> {
         let mut stack = vec![self];
@@ -95,5 +102,26 @@ impl Change {
             Self::Added { element } => element,
             Self::Removed { element } | Self::Modified { element, .. } => element,
         }
+    }
+}
+
+/// What all the cells of a table show.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Table {
+    /// The names of its columns. It is empty for a sheet, and for a table with no headers.
+    pub headers: Vec<String>,
+    /// A check box gives `true` or `false`. A sheet ends at its last row and column that show
+    /// anything, and its hidden rows are left out.
+    pub rows: Vec<Vec<String>>,
+}
+
+/// A line for each row, with tabs between its cells.
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let headers = Some(&self.headers).filter(|headers| !headers.is_empty());
+        let lines: Vec<_> =
+            headers.into_iter().chain(&self.rows).map(|row| row.join("\t")).collect();
+        f.write_str(&lines.join("\n"))
     }
 }

@@ -30,11 +30,13 @@ impl<'a> ElementCopier<'a> {
     }
 
     fn subtree_at(&mut self, node: Node, depth: usize) -> ElementNode {
-        let missing = node.missing_text().map(|text| text.trim_matches(['(', ')']).to_owned());
+        let element = ElementInfo { depth, ..self.element(node) };
+
         ElementNode {
-            element: ElementInfo { depth, ..self.element(node) },
             children: node.children().map(|child| self.subtree_at(child, depth + 1)).collect(),
-            unread: describe_unread(node.tree(), node.index()).or(missing),
+            unread: describe_unread(node.tree(), node.index())
+                .or(element.missing.map(str::to_owned)),
+            element,
         }
     }
 
@@ -67,6 +69,13 @@ impl<'a> ElementCopier<'a> {
             }
         }
     }
+}
+
+/// Like [`ElementNode::text`]. A container's name mostly repeats its contents, so it counts only if they are blank.
+pub(crate) fn shown_text(node: Node) -> String {
+    let parts = node.children().map(shown_text).filter(|text| !text.is_empty());
+    let inside = node.value.clone().unwrap_or_else(|| parts.collect::<Vec<_>>().join(" "));
+    if inside.is_empty() && !node.role.has_value() { node.shown_name().to_owned() } else { inside }
 }
 
 /// Whether it has a ref where it is listed in a tree.

@@ -1,7 +1,7 @@
 //! Runs a command, and adds it to the caller's history.
 
 use a11y_core::Result;
-use a11y_engine::{Command, Executor, Output, Reply, Verdict};
+use a11y_engine::{Command, Executor, Output, Reply, Report, Verdict};
 use parking_lot::Mutex;
 
 use crate::record::history::History;
@@ -12,10 +12,18 @@ pub fn execute_call(
     history: &Mutex<History>,
     call: CommandCall,
 ) -> Result<Reply> {
+    Reply::of_report(execute_and_record(executor, history, call))
+}
+
+pub fn execute_and_record(
+    executor: &Executor,
+    history: &Mutex<History>,
+    call: CommandCall,
+) -> Report {
     let CommandCall { command, mut arguments, options } = call;
     let executor = options.apply(executor);
     let Some(tool) = command.tool().filter(|_| is_recorded(&command)) else {
-        return Reply::of_report(executor.execute(&command));
+        return executor.execute(&command);
     };
     let folders = executor.caller().folders();
     let mut report = executor.recording().execute(&command);
@@ -31,7 +39,7 @@ pub fn execute_call(
         }
         Err(error) => history.lock().add_failure(tool, &command, recording.secrecy, error),
     }
-    Reply::of_report(report)
+    report
 }
 
 /// Whether a flow repeats the command.
@@ -48,6 +56,7 @@ fn is_recorded(command: &Command) -> bool {
         | Command::Read(_)
         | Command::Assert(_)
         | Command::Elements(_)
+        | Command::Table(_)
         | Command::Expect(_)
         | Command::Events(_)
         | Command::Screenshot(_)

@@ -60,6 +60,22 @@ impl Spec for All {
 }
 
 #[derive(Deserialize, JsonSchema)]
+pub(crate) struct Table {
+    /// A ref or a selector
+    target: String,
+    /// App or window, as in tree
+    window: Option<String>,
+}
+
+impl Spec for Table {
+    const ABOUT: &str = "Give what every cell of a table shows, or fail.";
+
+    fn into_request(self) -> Result<Request> {
+        Ok(Command::Table(TargetSpec::parse(Some(&self.target), self.window.as_deref())?).into())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Subject {
     Visible,

@@ -3,17 +3,17 @@
 use a11y_core::outline::{Pattern, stable_outline};
 use a11y_core::{Code, Fields, Result};
 
-use super::Observation;
 use crate::command::target::TargetSpec;
 use crate::reads::assert::compare_outline;
 use crate::reads::elements::load_whole;
+use crate::reads::expect::observation::Observation;
 use crate::snapshot::model::Snapshot;
 use crate::snapshot::reader::Reader;
 
 /// How many lines of each side a difference shows.
 const MAX_LISTED_LINES: usize = 20;
 
-pub(super) fn observe_pattern(
+pub(crate) fn observe_pattern(
     reader: &Reader,
     snapshot: &mut Snapshot,
     spec: &TargetSpec,
@@ -42,15 +42,18 @@ fn lines_of(outline: &str) -> Vec<&str> {
     lines.map(|line| &line[shared..]).collect()
 }
 
-pub(super) fn observe_whole(
+pub(crate) fn observe_whole(
     reader: &Reader,
     snapshot: &mut Snapshot,
     spec: &TargetSpec,
     expected: &str,
 ) -> Result<Observation> {
     let roots = load_whole(reader, snapshot, spec, Fields::VALUE)?;
-    let outline = stable_outline(snapshot.tree(), &roots);
-    let (expected, seen) = (lines_of(expected), lines_of(&outline));
+    // An outline that was saved from a reply has its secrets masked.
+    let mask = reader.cache.secrets.mask();
+    let [expected, outline] =
+        [expected, &stable_outline(snapshot.tree(), &roots)].map(|text| mask.reply(text));
+    let (expected, seen) = (lines_of(&expected), lines_of(&outline));
     if expected == seen {
         return Ok(Observation::new(Some(true), "it has that outline".to_owned()));
     }

@@ -3,25 +3,26 @@
 use a11y_core::text::{quote, truncate};
 use a11y_core::{Fields, Result, States};
 
-use super::{Observation, there_is};
 use crate::command::expect::{Matching, Spacing, TextTest};
 use crate::command::target::TargetSpec;
 use crate::reads::elements::load_whole;
+use crate::reads::expect::observation::{Observation, there_is};
 use crate::reads::text::{MAX_CHARS, text_range_of};
 use crate::render::label::to_lines;
+use crate::snapshot::elements::shown_text;
 use crate::snapshot::labels::unsearched_among;
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::reader::Reader;
 
 const MAX_QUOTED_CHARS: usize = 2000;
 
-pub(super) fn observe_name(reader: &Reader, node: Node, test: &TextTest) -> Observation {
+pub(crate) fn observe_name(reader: &Reader, node: Node, test: &TextTest) -> Observation {
     let is_known = node.missing_text().is_none() || node.role.is_control();
     let holds = is_known.then(|| test.passes(node.shown_name(), Spacing::Collapsed));
     Observation::new(holds, there_is(reader, node))
 }
 
-pub(super) fn observe_value(reader: &Reader, node: Node, test: &TextTest) -> Result<Observation> {
+pub(crate) fn observe_value(reader: &Reader, node: Node, test: &TextTest) -> Result<Observation> {
     let seen = there_is(reader, node);
     if node.is(States::PASSWORD) {
         return Ok(Observation::new(None, format!("{seen}, whose value is never read")));
@@ -44,20 +45,7 @@ fn decide(test: &TextTest, passes: bool, is_whole: bool) -> Option<bool> {
     (is_whole || (passes && test.matching() == Matching::Contains)).then_some(passes)
 }
 
-/// What an element shows. A container's name mostly repeats its contents, so it counts only if they are blank.
-fn push_text(texts: &mut Vec<String>, node: Node) {
-    let before = texts.len();
-    if let Some(value) = &node.value {
-        texts.push(value.clone());
-    } else {
-        node.children().for_each(|child| push_text(texts, child));
-    }
-    if texts.len() == before && !node.role.has_value() && !node.shown_name().is_empty() {
-        texts.push(node.shown_name().to_owned());
-    }
-}
-
-pub(super) fn observe_text(
+pub(crate) fn observe_text(
     reader: &Reader,
     snapshot: &mut Snapshot,
     spec: &TargetSpec,
@@ -66,9 +54,7 @@ pub(super) fn observe_text(
     let roots = load_whole(reader, snapshot, spec, Fields::VALUE)?;
     let roots = roots.iter().map(|&id| snapshot.node(id));
     let nodes = roots.clone().flat_map(Node::subtree);
-    let mut texts = Vec::new();
-    roots.clone().for_each(|root| push_text(&mut texts, root));
-    let text = texts.join(" ");
+    let text = roots.clone().map(shown_text).collect::<Vec<_>>().join(" ");
     // A label or a title is on the screen too, as the name of its field or its window.
     let is_in_name =
         || nodes.clone().any(|node| test.passes(node.shown_name(), Spacing::Collapsed));
