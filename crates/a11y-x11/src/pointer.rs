@@ -121,7 +121,7 @@ fn dismiss_tooltip(server: &Server, target: PointerTarget) -> Result<(), Request
 }
 
 /// Performs `gesture` at the target. Afterwards the pointer returns to where it was, unless the
-/// gesture is a hover.
+/// gesture is a hover, or the app could then take that place for the gesture's.
 pub(crate) fn point(
     server: &Server,
     target: PointerTarget,
@@ -136,6 +136,8 @@ pub(crate) fn point(
         return Err(Error::new(Code::UserActive, "a pointer button is held down").into());
     }
     let original_position = position(server)?;
+    // egui applies all of a frame's presses at the last place in its window that the pointer was at.
+    let must_stay = sync::defers_events(server, window)? && is_pointer_over(server, window)?;
     dismiss_tooltip(server, target)?;
     wait_until_reachable(server, target, deadline)?;
     if let Gesture::Drag { to, .. } = gesture {
@@ -175,8 +177,17 @@ pub(crate) fn point(
     keyboard.release()?;
     // A click handler may query the pointer's position in order to open a menu there.
     sync::wait_for_app(server, window, &deadline.within(SETTLE_TIMEOUT))?;
-    move_to(server, original_position)?;
+    if !must_stay {
+        move_to(server, original_position)?;
+    }
     result
+}
+
+fn is_pointer_over(server: &Server, window: u32) -> Result<bool, RequestError> {
+    let (pointer, size) = (server.conn.query_pointer(window)?, server.conn.get_geometry(window)?);
+    let (pointer, size) = (pointer.reply()?, size.reply()?);
+    let is_within = |at: i16, length: u16| u16::try_from(at).is_ok_and(|at| at < length);
+    Ok(is_within(pointer.win_x, size.width) && is_within(pointer.win_y, size.height))
 }
 
 /// A Qt menu treats a press as a dismissal unless the pointer has moved inside it at least seven

@@ -36,6 +36,16 @@ pub(crate) fn supports_ping(server: &Server, window: Window) -> Result<bool, Req
     Ok(protocols.contains(&server.atoms._NET_WM_PING))
 }
 
+/// Whether an app may answer a ping before it has acted on the events that came first. Game loops
+/// such as winit's do, as they collect events for their next frame. They are told from the
+/// widget toolkits by not offering to synchronise their drawing with the window manager.
+pub(crate) fn defers_events(server: &Server, window: Window) -> Result<bool, RequestError> {
+    let sync_request = server.conn.intern_atom(false, b"_NET_WM_SYNC_REQUEST")?;
+    let protocols = server.property(window, server.atoms.WM_PROTOCOLS)?.into_u32s()?;
+    let synchronises = protocols.contains(&sync_request.reply()?.atom);
+    Ok(protocols.contains(&server.atoms._NET_WM_PING) && !synchronises)
+}
+
 /// Waits until the app has handled every event sent so far, or its window has closed. Returns false
 /// on timeout. An app handles events in order, so its response to a ping proves that it has caught
 /// up.
