@@ -13,6 +13,7 @@ mod daemon;
 mod desktop;
 mod diagnostics;
 mod dump;
+mod egui;
 mod events;
 mod failures;
 mod flows;

@@ -53,12 +53,15 @@ impl<'a> Session<'a> {
         let text = |reply: Reply| reply.property::<String>().unwrap_or_default();
         self.version = Version::parse(&text(version));
         self.app.name = text(app_name);
-        self.quirks = (self.select_quirks)(&self.app.name, &text(toolkit_name), self.version);
+        let toolkit_name = toolkit_name.property::<String>();
+        let toolkit = toolkit_name.as_deref();
+        self.quirks = (self.select_quirks)(&self.app.name, toolkit.unwrap_or(""), self.version);
         if self.tape.is_none() {
             self.connect_directly()?;
         }
         self.quirks.on_connect(self)?;
-        self.app.toolkit = Some((self.quirks, self.version));
+        // AccessKit's name is empty until the app's first frame, so the next request asks again.
+        self.app.toolkit = (toolkit != Some("")).then_some((self.quirks, self.version));
         Ok(())
     }
 

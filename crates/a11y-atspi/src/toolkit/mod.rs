@@ -2,6 +2,7 @@
 //! the versions that need it.
 
 mod chromium;
+mod egui;
 pub(crate) mod file_dialogs;
 mod gecko;
 mod gtk;

@@ -3,6 +3,7 @@
 use crate::model::version::Version;
 use crate::session::context::Quirks;
 use crate::toolkit::chromium::quirks::Chromium;
+use crate::toolkit::egui::quirks::Egui;
 use crate::toolkit::gecko::Gecko;
 use crate::toolkit::gtk2::Gtk2;
 use crate::toolkit::gtk3::quirks::Gtk3;
@@ -33,6 +34,7 @@ pub(crate) fn quirks_for(app: &str, toolkit: &str, version: Version) -> &'static
         (JAVA, _) => &Java,
         ("gecko", _) => &Gecko,
         ("chromium", _) => &Chromium,
+        ("accesskit" | "egui", _) => &Egui,
         _ => &Standard,
     }
 }

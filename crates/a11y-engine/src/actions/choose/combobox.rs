@@ -8,6 +8,7 @@ use a11y_core::{Code, Error, Result, Role, States, Traits, Tree};
 use crate::actions::activate::activate;
 use crate::actions::choose::options::{click_option, option_name, options_in, pick_option};
 use crate::actions::choose::page::{choose_by_typing, choose_in_page};
+use crate::actions::drop_down::verify_by_probe;
 use crate::actions::field::set_text;
 use crate::input::foreground::{Raise, bring_forward};
 use crate::input::keys::{press_key, press_repeatedly};
@@ -60,6 +61,9 @@ pub(crate) fn choose_in_combobox(op: &mut Operation, value: &str) -> Result<Post
         (None, None) if combo.has(Traits::WEB) => return choose_in_page(op, value),
         (_, None) => choose_in_popup(op, value)?,
     };
+    if combo.has(Traits::UNREAD_VALUE) {
+        return verify_by_probe(op, label, chosen);
+    }
     if choices.is_empty() && field.is_none() && combo.value.is_none() {
         return Ok(Postcondition::unreadable(Performed::ChoseOption {
             control: label,
