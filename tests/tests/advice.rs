@@ -31,11 +31,12 @@ const EXEMPT_PATHS: &[&str] = &[
     "a11y-flow/src/replay/",
     // These check arguments that the libraries' types get right.
     "a11y-engine/src/command/",
-    // These are replies, logs and other programs' command lines.
+    // These are replies, logs, and other programs' names and command lines.
     "a11y-engine/src/render/",
     "a11y-engine/src/verify/verdict.rs",
     "a11y-platform/src/headless/",
     "a11y-platform/src/launcher/java.rs",
+    "a11y-platform/src/linux_processes.rs",
     "a11y-vision/src/ocr/recognise.rs",
     "a11y-wayland/src/compositor/sway.rs",
     // These have their two wordings side by side.

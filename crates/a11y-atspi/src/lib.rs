@@ -45,6 +45,7 @@ use crate::read::fields;
 use crate::read::text;
 use crate::session::context::Session;
 use crate::session::listener::Listener;
+use crate::session::namespace;
 use crate::session::registry::Registry;
 pub use crate::shell::lock_screen::LockScreen;
 use crate::shell::tray;
@@ -118,6 +119,10 @@ impl Accessibility for Atspi {
 
     fn shell(&self, deadline: &Deadline) -> Vec<App> {
         tray::app(&self.environment, deadline).into_iter().collect()
+    }
+
+    fn are_pids_certain(&self, deadline: &Deadline) -> Result<bool> {
+        namespace::is_shared_with_bus(&self.environment, deadline)
     }
 
     fn helpers(&self, app: &App) -> Vec<u32> {

@@ -235,6 +235,15 @@ pub trait Host: Send + Sync {
 
     fn parent_pid(&self, pid: u32) -> Option<u32>;
 
+    /// When the process started, in microseconds. It is `None` if it has ended, or is a zombie.
+    fn start_time(&self, pid: u32) -> Result<Option<u64>>;
+
+    /// Sends an app the request that the Dock's Quit sends, and returns whether it was sent.
+    fn terminate(&self, pid: u32) -> bool;
+
+    /// Kills the process, unless it has ended.
+    fn kill(&self, pid: u32) -> Result<()>;
+
     /// The process whose permissions apply to this one, if the system tells.
     fn responsible_pid(&self) -> Option<u32>;
 

@@ -60,6 +60,8 @@ mod ocr;
 #[cfg(unix)]
 mod pasteboard;
 #[cfg(unix)]
+mod processes;
+#[cfg(unix)]
 mod shell;
 
 #[cfg(unix)]

@@ -36,6 +36,7 @@ impl Mac {
             cursor: own(),
             person: own(),
             peers: None,
+            processes: Some(own()),
             keyring: None,
             clock: a11y_core::system_clock(),
         }

@@ -10,6 +10,7 @@ mod bitmap;
 mod capture;
 mod cursor;
 mod desktop;
+mod ending;
 mod events;
 mod layout;
 mod pasteboard;
@@ -117,6 +118,18 @@ impl Host for Cocoa {
 
     fn parent_pid(&self, pid: u32) -> Option<u32> {
         workspace::parent_pid(pid)
+    }
+
+    fn start_time(&self, pid: u32) -> Result<Option<u64>> {
+        ending::start_time(pid)
+    }
+
+    fn terminate(&self, pid: u32) -> bool {
+        with_pool(|| workspace::terminate(pid))
+    }
+
+    fn kill(&self, pid: u32) -> Result<()> {
+        ending::kill(pid)
     }
 
     fn responsible_pid(&self) -> Option<u32> {

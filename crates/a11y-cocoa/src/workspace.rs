@@ -43,6 +43,10 @@ pub(crate) fn activate(pid: u32) {
     }
 }
 
+pub(crate) fn terminate(pid: u32) -> bool {
+    running(pid).is_some_and(|app| app.terminate())
+}
+
 pub(crate) fn pids() -> Vec<u32> {
     let mut pids = vec![0u32; MAX_PROCESSES];
     // SAFETY: the buffer's size in bytes is passed with it. The call returns how many pids it

@@ -163,6 +163,7 @@ impl Command<'_> {
                 || format!("terminal {}", os::terminal_id()),
                 |name| format!("named {name}"),
             ),
+            pid: std::process::id(),
             tool: tool.to_owned(),
             arguments,
             as_json,

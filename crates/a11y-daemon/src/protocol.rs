@@ -31,6 +31,8 @@ pub(crate) enum Request {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct CallRequest {
     pub(crate) caller: String,
+    /// The process of the command.
+    pub(crate) pid: u32,
     pub(crate) tool: String,
     pub(crate) arguments: Arguments,
     pub(crate) as_json: bool,

@@ -169,7 +169,7 @@ impl Daemon {
 
     fn run_call(&self, call: CallRequest, cancel: Cancel, outbox: Outbox) {
         let mut session = self.sessions.lock().named(call.caller, Session::default);
-        session.caller = session.caller.in_shell(call.settings, call.folders.into());
+        session.caller = session.caller.in_shell(call.settings, call.folders.into(), call.pid);
         let (launcher, progress) = (RemoteLauncher(outbox.clone()), |line| {
             _ = outbox.send((Report::Progress(line), None))
         });

@@ -25,6 +25,7 @@ pub(crate) fn backends(
         cursor: Box::new(Absent),
         person: Box::new(Absent),
         peers: None,
+        processes: None,
         keyring: None,
         clock: a11y_core::system_clock(),
     }

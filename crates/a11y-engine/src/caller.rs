@@ -34,12 +34,13 @@ impl Caller {
         caller
     }
 
-    /// The same caller, as it gives one shell command through the daemon.
-    pub fn in_shell(&self, settings: Settings, folders: Folders) -> Self {
+    /// The same caller, as it gives one shell command through the daemon. `pid` is that command's.
+    pub fn in_shell(&self, settings: Settings, folders: Folders, pid: u32) -> Self {
         let profile = Profile {
             kind: CallerKind::Shell,
             settings: settings.into(),
             folders: Some(folders),
+            remote_pid: Some(pid),
             ..self.profile.clone()
         };
         Self { profile, ..self.clone() }

@@ -344,10 +344,14 @@ impl<'a> Executor<'a> {
     }
 
     fn run_action(&self, context: &ActionContext, command: &ActionCommand) -> Attempt {
-        let ActionResult { report, recording, before, aftermath } = run_action(context, command);
+        let ActionResult { report, recording, before, aftermath } =
+            run_action(context, self.launches(), command);
         let window = aftermath.as_ref().map(|aftermath| aftermath.window.clone());
         if let Some((batch, before)) = self.batch.zip(before) {
             batch.add_action(before, aftermath);
+        }
+        if let Some(batch) = self.batch.filter(|_| command.kind.is_quit()) {
+            batch.forget_last_action();
         }
         Attempt { result: report.map(Output::Action), recording, window }
     }

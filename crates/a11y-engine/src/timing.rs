@@ -183,6 +183,10 @@ pub(crate) const LOAD_TIMEOUT: Scaled = scaled_ms(10_000);
 pub(crate) const LOAD_INTERVAL: Scaled = scaled_ms(250);
 /// How long a process gets to end once its windows have gone.
 pub(crate) const EXIT_TIMEOUT: Scaled = scaled_ms(1500);
+/// How long a launch gets to learn how its app has ended. A wrapper script may run on for longer.
+pub(crate) const EXIT_STATUS_TIMEOUT: Scaled = scaled_ms(500);
+/// How often an app that was asked to quit is read for a question, and how long that must stay.
+pub(crate) const QUESTION_INTERVAL: Scaled = scaled_ms(150);
 
 // Pictures and events
 

@@ -46,6 +46,7 @@ fn on_x11(environment: &Environment) -> Backends {
             LockScreen::new(environment.clone()),
         )),
         peers: None,
+        processes: Some(Box::new(crate::linux_processes::Procfs)),
         keyring: None,
         clock: a11y_core::system_clock(),
     }

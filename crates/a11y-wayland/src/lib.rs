@@ -13,6 +13,7 @@ mod connection;
 mod identity;
 mod idle;
 mod input;
+mod namespace;
 mod permission;
 
 use std::sync::Arc;
@@ -131,6 +132,10 @@ impl WindowSystem for Wayland {
 
     fn lists_proposed_sizes(&self, deadline: &Deadline) -> Result<bool> {
         self.with_compositor(deadline, |compositor| Ok(compositor.lists_proposed_sizes()))
+    }
+
+    fn is_pid_certain(&self, window: &NativeWindow, _: &Deadline) -> Result<bool> {
+        Ok(window.pid.is_some() && namespace::is_shared_with_compositor()?)
     }
 
     fn activate(&self, id: NativeId, deadline: &Deadline) -> Result<Delivery> {

@@ -12,6 +12,7 @@ mod control;
 mod cursor;
 mod displays;
 mod dpi;
+mod ending;
 mod environment;
 mod events;
 mod guests;
@@ -54,6 +55,7 @@ pub fn backends(accessibility: Box<dyn Accessibility>) -> Backends {
         cursor: Box::new(cursor::Ring::default()),
         person: Box::new(access::Session),
         peers: None,
+        processes: Some(Box::new(ending::SystemProcesses)),
         keyring: None,
         clock: a11y_core::system_clock(),
     }

@@ -39,7 +39,7 @@ fn send_client_message(
     Ok(())
 }
 
-fn manager_window(server: &Server) -> Result<Option<Window>, RequestError> {
+pub(crate) fn manager_window(server: &Server) -> Result<Option<Window>, RequestError> {
     Ok(server.property(server.root, server.atoms._NET_SUPPORTING_WM_CHECK)?.into_u32s()?.pop())
 }
 

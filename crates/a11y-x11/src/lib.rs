@@ -4,6 +4,7 @@
 
 pub mod authority;
 mod capture;
+mod clients;
 mod clipboard;
 mod control;
 mod cursor;
@@ -90,6 +91,15 @@ impl WindowSystem for X11 {
 
     fn displays(&self, deadline: &Deadline) -> Result<Vec<Display>> {
         self.with_server(deadline, windows::displays)
+    }
+
+    fn is_pid_certain(&self, window: &NativeWindow, deadline: &Deadline) -> Result<bool> {
+        let Some(pid) = window.pid else { return Ok(false) };
+        self.with_server(deadline, |server| clients::is_maker(server, window_id(window.id), pid))
+    }
+
+    fn desktop_pids(&self, deadline: &Deadline) -> Result<Vec<u32>> {
+        self.with_server(deadline, clients::desktop_pids)
     }
 
     fn activate(&self, id: NativeId, deadline: &Deadline) -> Result<Delivery> {

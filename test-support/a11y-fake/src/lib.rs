@@ -8,6 +8,7 @@ mod capture;
 mod clock;
 pub mod parse;
 mod poster;
+mod processes;
 mod shared_desktop;
 mod system;
 
@@ -20,6 +21,7 @@ use a11y_core::{Branch, Clock, Element, Fields, Handle, Load, Result, Traits, Vi
 use parking_lot::Mutex;
 
 use parse::Window;
+pub use processes::FakeProcess;
 
 type Reaction = Arc<dyn Fn(&Fake) + Send + Sync>;
 
@@ -45,6 +47,7 @@ struct World {
     pastes: usize,
     values_read: usize,
     shared_desktop: shared_desktop::SharedDesktop,
+    processes: processes::Table,
     clock: Arc<clock::FakeClock>,
     /// Counts changes, so that a watcher can detect them.
     version: u64,
@@ -146,6 +149,7 @@ impl Fake {
             cursor: Box::new(self.clone()),
             person: Box::new(self.clone()),
             peers: Some(Box::new(self.clone())),
+            processes: Some(Box::new(self.clone())),
             keyring: None,
             clock: self.0.lock().clock.clone(),
         }

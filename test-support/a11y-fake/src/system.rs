@@ -48,7 +48,7 @@ impl Drop for Guard {
 impl Launcher for Fake {
     fn launch(&self, LaunchRequest { what, .. }: &LaunchRequest) -> Result<Box<dyn Launch>> {
         self.react(what);
-        Ok(Box::new(HandedOver(what.to_owned())))
+        Ok(self.launch_process(what).unwrap_or_else(|| Box::new(HandedOver(what.to_owned()))))
     }
 }
 

@@ -1,5 +1,7 @@
 //! `window`, `open` and `clipboard`.
 
+mod quitting;
+
 use a11y_tests::{TestDesktop, Toolkit, eventually};
 use serde_json::{Value, json};
 

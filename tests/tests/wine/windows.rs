@@ -1,5 +1,6 @@
 //! `apps`, `window` and `open`.
 
+use a11y_tests::eventually;
 use serde_json::json;
 
 use crate::{Harness, program, windows_path};
@@ -118,4 +119,35 @@ fn the_daemon_keeps_refs_on_a_pipe_and_a_flow_replays() {
     says(&["key", "F7", "-w", window], "error stale: ");
     says(&["run", &path], "1. sent: ");
     assert_eq!(harness.log(), ["down 0x75", "up 0x75", "down 0x75", "up 0x75"]);
+}
+
+#[test]
+fn quit_ends_an_app_and_force_a_frozen_one() {
+    let mut harness = Harness::open();
+    let is_running = |pid: u32| {
+        std::fs::read_to_string(format!("/proc/{pid}/stat"))
+            .is_ok_and(|stat| !stat.contains(") Z "))
+    };
+    let other = Harness::fixture(&harness.desk, "Other");
+    let quit = json!({"action": "quit", "window": "Other"});
+    harness.mcp.call("window", quit).starts("verified: ").has("has quit");
+    other.logs("closed");
+    eventually("its end", || (!is_running(other.pid())).then_some(()));
+
+    let fixture = windows_path(program("win32-fixture"));
+    for (force, reply) in [(false, "has quit, with exit code 0"), (true, "killed ")] {
+        harness.mcp.open(&fixture, &["Own"]).starts("changed: opened");
+        let quit = json!({"action": "quit", "force": force});
+        harness.mcp.call("window", quit).starts("verified: ").has(reply);
+    }
+
+    harness.key("F3");
+    harness.app.logs("frozen");
+    harness.call("window", json!({"action": "quit"})).starts("error not_responding: ");
+    let mut force = json!({"action": "quit", "force": true});
+    harness.call("window", force.clone()).starts("error confirmation_required: ");
+    assert!(is_running(harness.app.pid()));
+    force["confirm"] = json!(true);
+    harness.call("window", force).starts("verified: killed ");
+    eventually("its end", || (!is_running(harness.app.pid())).then_some(()));
 }

@@ -3,6 +3,7 @@
 mod command;
 pub(crate) mod context;
 pub(crate) mod listener;
+pub(crate) mod namespace;
 mod open;
 pub(crate) mod peer;
 mod query;

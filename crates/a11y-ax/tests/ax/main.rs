@@ -10,6 +10,7 @@ mod denials;
 mod dumps;
 mod input;
 mod menus;
+mod quitting;
 mod reading;
 mod real;
 mod stand_in;

@@ -13,6 +13,7 @@ mod file_dialog;
 mod input;
 mod launch;
 mod probe;
+mod processes;
 mod shared_desktop;
 mod windows;
 
@@ -39,6 +40,7 @@ pub use input::{
 };
 pub use launch::{CapturedOutput, Exit, Launch, LaunchRequest, Launcher, Origin};
 pub use probe::{CellFacts, Probe};
+pub use processes::{ProcessId, ProcessKind, Processes};
 pub use shared_desktop::{Keyring, Peers, Resource, Timestamp, UserPresence};
 pub use windows::{Display, NativeId, NativeWindow, WindowRequest, WindowSystem};
 
@@ -55,6 +57,8 @@ pub struct Backends {
     pub person: Box<dyn UserPresence>,
     /// `None` for a desktop that no other process can reach.
     pub peers: Option<Box<dyn Peers>>,
+    /// `None` for a desktop whose apps cannot be ended.
+    pub processes: Option<Box<dyn Processes>>,
     pub keyring: Option<Box<dyn Keyring>>,
     pub clock: Arc<dyn Clock>,
 }
@@ -230,6 +234,11 @@ pub trait Accessibility: Send + Sync {
 
     /// Lists the parts of the shell that have no native window.
     fn shell(&self, deadline: &Deadline) -> Vec<App>;
+
+    /// Whether the pids that [`Self::apps`] gives are certain to mean the same processes here.
+    fn are_pids_certain(&self, _: &Deadline) -> Result<bool> {
+        Ok(true)
+    }
 
     /// The processes that the app has started and that may show windows for it.
     fn helpers(&self, _: &App) -> Vec<u32> {

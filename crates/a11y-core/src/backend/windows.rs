@@ -94,6 +94,16 @@ pub trait WindowSystem: Send + Sync {
         Ok(false)
     }
 
+    /// Whether the window's pid is certain to mean, here, the process that made it.
+    fn is_pid_certain(&self, window: &NativeWindow, _: &Deadline) -> Result<bool> {
+        Ok(window.pid.is_some())
+    }
+
+    /// The processes that the system itself knows to be parts of the desktop.
+    fn desktop_pids(&self, _: &Deadline) -> Result<Vec<u32>> {
+        Ok(Vec::new())
+    }
+
     /// Raises and focuses a window, and returns once that has happened or was clearly refused.
     fn activate(&self, window: NativeId, deadline: &Deadline) -> Result<Delivery>;
 

@@ -26,6 +26,7 @@ pub(crate) mod perform;
 pub(crate) mod pipeline;
 pub(crate) mod plan;
 pub(crate) mod posted_text;
+pub(crate) mod quit;
 pub(crate) mod scroll;
 pub(crate) mod select_text;
 pub(crate) mod set;

@@ -9,6 +9,7 @@ use a11y_core::text::quote_short;
 use a11y_core::{Code, Deadline, Error, Result, Role, States, Traits, Unread};
 
 use crate::actions::launches::{Launches, Relation};
+use crate::actions::quit::process::remember_launch;
 use crate::command::action::OpenCommand;
 use crate::command::read::checked_budget;
 use crate::command::window_spec::WindowSpec;
@@ -80,6 +81,7 @@ pub(crate) fn open(
     let (report, snapshot) =
         call.stage("await window", || opening.finish(budget)).map_err(Error::after_sending)?;
     if !earlier_apps.iter().any(|app| app.pid == report.pid) {
+        remember_launch(reader, &*opening.launch, snapshot.app());
         let has_ended = opening.launch.outcome().is_some();
         let relation = if has_ended { Relation::Detached } else { Relation::Runs };
         launches.add(report.pid, opening.launch, relation);

@@ -71,7 +71,7 @@ fn control_window(op: &mut Operation, action: WindowAction) -> Result<Postcondit
     }
     match action {
         WindowAction::Close => return close(op, window),
-        WindowAction::Quit(_) => return Err(Error::new(Code::Unsupported, "it cannot be quit")),
+        WindowAction::Quit(_) => return Err(Error::new(Code::Internal, "quit has no plan")),
         WindowAction::Focus if !window.focused => {
             return Err(Error::new(
                 Code::Mismatch,

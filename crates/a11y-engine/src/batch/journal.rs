@@ -52,6 +52,11 @@ impl Batch {
         }
     }
 
+    /// After an app has been quit, its end must not be blamed on the action before.
+    pub(crate) fn forget_last_action(&self) {
+        *self.last_action.lock() = None;
+    }
+
     /// What differs from before the first action, in each app that was acted on.
     pub(crate) fn take_changes(&self, reader: &Reader, as_of: AsOf) -> Result<Vec<ElementChange>> {
         let reader = &reader.allowing(Duration::ZERO)?;

@@ -93,6 +93,10 @@ impl ActionKind {
         }
     }
 
+    pub fn is_quit(&self) -> bool {
+        matches!(self, Self::Window(WindowAction::Quit(_)))
+    }
+
     /// The text that it writes, if it takes one.
     pub fn text(&self) -> Option<&TextSource> {
         match self {
@@ -142,6 +146,13 @@ impl ActionCommand {
                     ));
                 }
                 self.target.required_target().map(drop)
+            }
+            ActionKind::Window(WindowAction::Quit(QuitMode::Force))
+                if self.options.expect.is_some() =>
+            {
+                Err(Error::invalid(
+                    "expect cannot be used with force, which leaves nothing to match",
+                ))
             }
             // Without an element, these act on the window or on what has the focus in it.
             ActionKind::Type { .. }

@@ -8,6 +8,7 @@ use crate::policy::intent::{Decision, Intent, MenuKind, PolicyScope};
 use crate::policy::launch::{check_file_name, check_launch};
 use crate::policy::named_secret::NamedSecret;
 use crate::policy::place::check_place;
+use crate::policy::quit::check_quit;
 use crate::policy::record::affected_record;
 use crate::report::concern::{ChordName, Concern, Destruction, Trigger};
 use crate::report::label::AppLabel;
@@ -130,5 +131,6 @@ pub(crate) fn check_intent(
         Intent::Launch { what, arguments, programs } => {
             check_launch(settings, what, arguments, programs)
         }
+        Intent::Quit { process, desktop, mode } => check_quit(&reader.call, process, desktop, mode),
     }
 }

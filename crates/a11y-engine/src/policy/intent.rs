@@ -3,8 +3,11 @@
 use a11y_core::keys::Chord;
 use a11y_core::{Code, Error};
 
+use crate::command::action::QuitMode;
 use crate::report::concern::Concern;
+use crate::runtime::processes::AppProcess;
 use crate::snapshot::model::Node;
+use crate::snapshot::survey::DesktopState;
 
 /// Something that a command is about to do.
 #[derive(Clone, Copy)]
@@ -57,6 +60,12 @@ pub(crate) enum Intent<'a> {
         arguments: &'a [String],
         programs: &'a [String],
     },
+    /// End a whole app.
+    Quit {
+        process: &'a AppProcess,
+        desktop: &'a DesktopState,
+        mode: QuitMode,
+    },
 }
 
 impl Intent<'_> {
@@ -71,6 +80,7 @@ impl Intent<'_> {
             Self::SendChords(_) | Self::PressShortcut { .. } => "these keys",
             Self::ChooseFile(_) => "this file",
             Self::Launch { .. } => "opening this",
+            Self::Quit { .. } => "ending this app",
         }
     }
 }

@@ -11,4 +11,5 @@ pub(crate) mod keystrokes;
 pub(crate) mod launch;
 pub(crate) mod named_secret;
 pub(crate) mod place;
+pub(crate) mod quit;
 pub(crate) mod record;

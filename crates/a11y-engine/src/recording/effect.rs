@@ -34,7 +34,7 @@ fn is_window(node: Node) -> bool {
     if node.is_root() { !node.window().is_popup() } else { node.role == Role::Dialog }
 }
 
-fn window_selector(window: Node) -> String {
+pub(crate) fn window_selector(window: Node) -> String {
     generic_selector(&window).unwrap_or_else(|| window.role.to_string())
 }
 

@@ -1,16 +1,18 @@
 //! Builds the [`Recording`] of one action.
 
+use a11y_core::backend::App;
 use a11y_core::diff::Change;
 use a11y_core::{Element, NodeId, Role, States};
 
 use crate::command::target::TargetSpec;
-use crate::recording::effect::{candidate_effects, effect_source};
-use crate::recording::target::{field_selector, record_target, record_wait};
+use crate::recording::effect::{candidate_effects, effect_source, window_selector};
+use crate::recording::target::{field_selector, record_app, record_target, record_wait};
 use crate::report::recording::{Effect, RecordedElement, Recording, Secrecy, UnsavedReason};
 use crate::runtime::call::Call;
 use crate::secrets::detect::asks_for_password;
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::reader::Reader;
+use crate::snapshot::survey::DesktopState;
 
 /// Recording takes time, so a recorder that is off does nothing.
 #[derive(Clone, Default)]
@@ -51,6 +53,21 @@ impl Recorder {
         let Some(recording) = &mut self.0 else { return };
         recording.secrecy = secrecy_at(snapshot.node(id));
         recording.targets.push(record_target(reader, snapshot, id, spec.element.as_ref()));
+    }
+
+    /// For an action on a whole app, which need not be readable.
+    pub(crate) fn add_app(&mut self, call: &Call, app: &App, desktop: &DesktopState) {
+        if let Some(recording) = &mut self.0 {
+            recording.targets.push(record_app(call, app, desktop));
+        }
+    }
+
+    /// The app has opened `dialog` when it was asked to quit.
+    pub(crate) fn add_question(&mut self, dialog: Node) {
+        if let Some(recording) = &mut self.0 {
+            recording.effect = Some(Effect::Opened(window_selector(dialog)));
+            recording.effect_source.clone_from(&dialog.name);
+        }
     }
 
     /// Only the first read of a wait that has a target to record counts.

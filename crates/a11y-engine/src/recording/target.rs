@@ -1,6 +1,7 @@
 //! Describes a target by a window and a selector, which outlive refs and points.
 
 use a11y_core::NodeId;
+use a11y_core::backend::App;
 use a11y_core::selector::stable_selector;
 
 use crate::command::target::{Target, TargetSpec};
@@ -10,6 +11,7 @@ use crate::report::recording::{RecordedElement, RecordedTarget, UnsavedReason};
 use crate::runtime::call::Call;
 use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::reader::Reader;
+use crate::snapshot::survey::DesktopState;
 
 /// A window by its app and title, or with no `window`, the whole app.
 pub(crate) fn record_window(
@@ -17,7 +19,20 @@ pub(crate) fn record_window(
     snapshot: &Snapshot,
     window: Option<Node>,
 ) -> RecordedTarget {
-    let app = snapshot.app();
+    let shell = snapshot.scope_roots().find_map(|root| root.window().native.as_ref()?.shell);
+    let recorded = record_title(call, snapshot.app(), window.map(|window| &*window.element().name));
+    RecordedTarget { shell: recorded.shell.or(shell), ..recorded }
+}
+
+/// A whole app. It goes by a window's title only if another app has its name, as titles change.
+pub(crate) fn record_app(call: &Call, app: &App, desktop: &DesktopState) -> RecordedTarget {
+    let has_namesake =
+        desktop.apps.iter().any(|other| other.pid != app.pid && other.name == app.name);
+    let main = desktop.natives_of(app).find(|native| !native.popup && native.owner.is_none());
+    record_title(call, app, main.filter(|_| has_namesake).map(|native| &*native.title))
+}
+
+fn record_title(call: &Call, app: &App, title: Option<&str>) -> RecordedTarget {
     // The home folder differs from one machine to the next.
     let home = call.profile.folders().home.map(|home| home.to_string_lossy().into_owned());
     let portable = |title: String| match home.as_ref().and_then(|home| title.split_once(home)) {
@@ -26,8 +41,7 @@ pub(crate) fn record_window(
         }
         _ => Title::Whole(title),
     };
-    let title =
-        window.map(|window| without_unsaved_mark(&window.name)).filter(|title| !title.is_empty());
+    let title = title.map(without_unsaved_mark).filter(|title| !title.is_empty());
     RecordedTarget {
         pid: app.pid,
         window: WindowDescription {
@@ -35,9 +49,7 @@ pub(crate) fn record_window(
             pid: None,
             title: title.map(portable),
         },
-        shell: app.shell.or_else(|| {
-            snapshot.scope_roots().find_map(|root| root.window().native.as_ref()?.shell)
-        }),
+        shell: app.shell,
         element: RecordedElement::Window,
         row: None,
         resolved: None,

@@ -49,6 +49,10 @@ impl fmt::Display for Concern {
                     "pressing {chord} in {window} needs confirmation: it may quit, lock or log out"
                 )
             }
+            Self::Kill { app, .. } => write!(
+                f,
+                "killing {app} needs confirmation: this caller did not open it, and its unsaved work would be lost"
+            ),
             Self::Launch { words, risk } => {
                 let words: Vec<_> = words.iter().map(|word| quote(word)).collect();
                 write!(f, "opening {} needs confirmation: ", words.join(" "))?;

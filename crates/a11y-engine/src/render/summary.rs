@@ -5,6 +5,7 @@ use std::fmt;
 use a11y_core::backend::{Direction, WindowRequest};
 use a11y_core::text::{pluralize, quote_if_needed, quote_short};
 
+use crate::command::action::QuitMode;
 use crate::render::label::{describe_characters, quote_path};
 use crate::report::action::{
     DialogResponse, DryRun, FirstStep, MenuPath, Performed, SavedVideo, Summary, Verdict, VideoEnd,
@@ -53,6 +54,10 @@ impl fmt::Display for Summary {
 fn scrolled(view: &str, direction: Direction, pages: usize) -> String {
     let direction = format!("{direction:?}").to_lowercase();
     format!("scrolled {view} {direction} {}", pluralize(pages, "page"))
+}
+
+fn with_status(status: Option<&str>) -> String {
+    status.map(|status| format!(", with {status}")).unwrap_or_default()
 }
 
 impl fmt::Display for Performed {
@@ -130,6 +135,20 @@ impl fmt::Display for Performed {
             Self::AskedToClose(window) => {
                 write!(f, "asked {window} to close, but it is still open")
             }
+            Self::AskedToQuit(app) => write!(f, "asked {app} to quit, but it is still running"),
+            Self::Quit { app, status } => {
+                write!(f, "{app} has quit{}", with_status(status.as_deref()))
+            }
+            Self::HadEnded { app, status } => {
+                write!(f, "{app} had ended already{}", with_status(status.as_deref()))
+            }
+            Self::Killed { app, children: 0 } => write!(f, "killed {app}"),
+            Self::Killed { app, children: 1 } => {
+                write!(f, "killed {app}, and 1 process that it started")
+            }
+            Self::Killed { app, children } => {
+                write!(f, "killed {app}, and {children} processes that it started")
+            }
             Self::WroteClipboard { characters } => {
                 write!(f, "the clipboard holds {}", pluralize(*characters, "character"))
             }
@@ -189,6 +208,8 @@ impl fmt::Display for DryRun {
         match self {
             Self::Send(step, target) => write!(f, "{step} {target}"),
             Self::Open(what) => write!(f, "try to open {}", quote_short(what)),
+            Self::Quit(QuitMode::Ask, app) => write!(f, "ask {app} to quit"),
+            Self::Quit(QuitMode::Force, app) => write!(f, "kill {app}"),
             Self::WriteClipboard => f.write_str("write the clipboard"),
             Self::RecordVideo(subject) => write!(f, "record {subject}"),
             Self::SaveFlow { steps } => write!(f, "save {}", pluralize(*steps, "step")),

@@ -9,11 +9,12 @@ use a11y_core::range::Span;
 use a11y_core::{Result, Role, Unread};
 use serde::Serialize;
 
+use crate::command::action::QuitMode;
 use crate::report::capture::PictureCaveat;
 use crate::report::change::ElementChange;
 use crate::report::element::ElementInfo;
 use crate::report::elements::Change;
-use crate::report::label::{Label, WindowState};
+use crate::report::label::{AppLabel, Label, WindowState};
 use crate::report::note::Note;
 
 /// What was seen to come of an action.
@@ -214,6 +215,21 @@ pub enum Performed {
     PlacedWindow(Label, WindowState),
     ClosedWindow(Label),
     AskedToClose(Label),
+    AskedToQuit(AppLabel),
+    /// `status` is known only of some apps that the caller has opened.
+    Quit {
+        app: AppLabel,
+        status: Option<String>,
+    },
+    HadEnded {
+        app: AppLabel,
+        status: Option<String>,
+    },
+    /// `children` counts the other processes that were killed with it.
+    Killed {
+        app: AppLabel,
+        children: usize,
+    },
     WroteClipboard {
         characters: usize,
     },
@@ -269,6 +285,7 @@ pub enum VideoEnd {
 pub enum DryRun {
     Send(FirstStep, Label),
     Open(String),
+    Quit(QuitMode, AppLabel),
     WriteClipboard,
     RecordVideo(Label),
     SaveFlow { steps: usize },

@@ -1,5 +1,7 @@
 //! What the policy asks a person to confirm.
 
+use a11y_core::backend::ProcessId;
+
 use crate::report::label::{AppLabel, Label};
 
 /// Two attempts at the same thing give equal concerns, which is how an approval is matched to its retry.
@@ -37,6 +39,11 @@ pub(crate) enum Concern {
     Launch {
         words: Vec<String>,
         risk: LaunchRisk,
+    },
+    /// An approval holds for this process alone, and not for a later one with its pid.
+    Kill {
+        app: AppLabel,
+        process: ProcessId,
     },
 }
 

@@ -8,5 +8,6 @@ pub(crate) mod leases;
 pub(crate) mod log;
 pub(crate) mod per_app;
 pub(crate) mod poll;
+pub(crate) mod processes;
 pub(crate) mod profile;
 pub(crate) mod user;

@@ -31,6 +31,8 @@ pub(crate) struct Profile {
     pub(crate) settings_error: Option<Error>,
     /// None for this process's own.
     pub(crate) folders: Option<Folders>,
+    /// The process that gives the command, if that is another than this one.
+    pub(crate) remote_pid: Option<u32>,
     pub(crate) id: CallerId,
     /// When the rate limit will have paid for all its actions so far.
     pub(crate) paid_until: Arc<Mutex<Option<SystemTime>>>,

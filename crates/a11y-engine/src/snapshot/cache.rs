@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use crate::command::ids::Ref;
 use crate::runtime::ids::IdAllocator;
 use crate::runtime::per_app::PerApp;
+use crate::runtime::processes::KnownProcesses;
 use crate::screen::frames::FrameStore;
 use crate::secrets::store::SecretStore;
 use crate::snapshot::model::Snapshot;
@@ -68,6 +69,7 @@ pub(crate) struct CallerMemory {
     pub(crate) last_seen: Mutex<Option<Arc<Snapshot>>>,
     pub(crate) last_frame: Mutex<Option<u64>>,
     pub(crate) shown: Mutex<Shown>,
+    pub(crate) processes: Mutex<KnownProcesses>,
 }
 
 /// What is kept for one request, which is one command or all the steps of a run.

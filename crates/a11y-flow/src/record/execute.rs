@@ -37,9 +37,18 @@ pub fn execute_and_record(
             }
             history.lock().add(tool, &command, arguments, recording, &folders);
         }
+        // The steps that answer an app's question need the quit that raised it, which expects it.
+        Err(_) if is_quit(&command) && recording.effect.is_some() => {
+            arguments.shift_remove("expect");
+            history.lock().add(tool, &command, arguments, recording, &folders);
+        }
         Err(error) => history.lock().add_failure(tool, &command, recording.secrecy, error),
     }
     report
+}
+
+fn is_quit(command: &Command) -> bool {
+    matches!(command, Command::Action(action) if action.kind.is_quit())
 }
 
 /// Whether a flow repeats the command.

@@ -183,8 +183,13 @@ fn parse_tool_step(
     }
     let mut request = checker.toolbox.parse(tool, arguments)?;
     if let Request::Command(call) = &mut request
-        && let Command::Action(ActionCommand { options, .. }) = &mut call.command
+        && let Command::Action(ActionCommand { kind, options, .. }) = &mut call.command
     {
+        if kind.is_quit() && extras.expect_gone.is_some() {
+            let message =
+                format!("quit waits for the app's end, so it takes no {}", key::EXPECT_GONE);
+            return Err(Error::invalid(message));
+        }
         // An `expect` that matched already would let a dead button pass, or an error dialog.
         options.requirement = if options.expect.is_some()
             && (checker.source.is_in_file() || expect_change.is_some())

@@ -19,6 +19,7 @@ use a11y_core::{Code, Error, Result};
 
 use context::Context;
 use entries::Entry;
+pub(crate) use process::MARKER_VARIABLE;
 
 const SYSTEM_FOLDERS: [&str; 5] = ["/usr", "/opt", "/snap", "/nix", "/var/lib/flatpak"];
 

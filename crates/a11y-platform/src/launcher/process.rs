@@ -19,7 +19,7 @@ use super::enabling::accessible_command;
 use super::{LaunchCommand, java, scripts};
 
 /// Every descendant inherits this variable, even one that leaves the process group.
-const MARKER_VARIABLE: &str = "A11Y_LAUNCH";
+pub(crate) const MARKER_VARIABLE: &str = "A11Y_LAUNCH";
 /// Interpreters and wrappers, whose names do not identify the app that they run.
 const GENERIC_RUNNERS: [&str; 12] = [
     "sh", "bash", "dash", "env", "python", "perl", "node", "java", "flatpak", "snap", "gjs",

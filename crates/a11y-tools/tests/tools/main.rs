@@ -10,6 +10,7 @@ mod log;
 mod policy;
 mod posted_text;
 mod probing;
+mod quitting;
 mod secrets;
 
 use std::cell::RefCell;

@@ -12,7 +12,7 @@ use a11y_ax::host::{
 };
 use a11y_core::{Code, Deadline, Error, Pixels, Point, Rect, Result};
 
-use super::world::{self, Id, World, world};
+use super::world::{self, Id, Item, World, world};
 
 const ANCESTORS: [&str; 2] =
     ["/bin/zsh", "/Applications/Editor.app/Contents/Frameworks/Helper.app/Contents/MacOS/Helper"];
@@ -164,6 +164,33 @@ impl Host for StandIn {
         let ancestor = ANCESTORS.get(pid.wrapping_sub(2) as usize).copied();
         let usual = ancestor.or((pid == std::process::id()).then_some("/usr/local/bin/a11y"));
         world().system.executables.get(&pid).cloned().or(usual.map(PathBuf::from))
+    }
+
+    fn start_time(&self, pid: u32) -> Result<Option<u64>> {
+        Ok(world().apps.get(&pid).map(|app| app.root as u64))
+    }
+
+    /// An app with an edited window asks about it, and any other exits.
+    fn terminate(&self, pid: u32) -> bool {
+        let mut world = world();
+        let Some(root) = world.apps.get(&pid).map(|app| app.root) else { return false };
+        world.note(format!("terminate {pid}"));
+        let windows = world.items[root].children.clone();
+        match windows.into_iter().find(|&window| world.is(window, "AXEdited")) {
+            Some(window) => {
+                let sheet =
+                    world.open(window, Item::new("AXSheet", "Save changes?").at(50, 60, 200, 100));
+                world.add(sheet, Item::new("AXButton", "Cancel").does("AXPress"));
+            }
+            None => world.kill(pid),
+        }
+        true
+    }
+
+    fn kill(&self, pid: u32) -> Result<()> {
+        world().note(format!("kill {pid}"));
+        world().kill(pid);
+        Ok(())
     }
 
     fn responsible_pid(&self) -> Option<u32> {
