@@ -20,6 +20,7 @@ pub enum Relation {
     Name,
     Field,
     Label,
+    OwnText,
     Heading,
     Container,
     DialogText,
@@ -33,6 +34,7 @@ impl fmt::Display for Relation {
             Self::Name => "its name",
             Self::Field => "a field of its record",
             Self::Label => "the text before it",
+            Self::OwnText => "its first text",
             Self::Heading => "its heading",
             Self::Container => "what it is in",
             Self::DialogText => "its dialog's text",
@@ -82,7 +84,10 @@ pub fn context(tree: &Tree, id: NodeId) -> Vec<ContextText<'_>> {
         sources.extend((!is_content && !shows_value).then_some((Relation::Name, id)));
         match item {
             Some(item) => sources.extend(key_field(tree, item).map(|at| (Relation::Field, at))),
-            None => sources.extend(labels(tree, id)),
+            None => match own_text(tree, id) {
+                Some(text) => sources.push((Relation::OwnText, text)),
+                None => sources.extend(labels(tree, id)),
+            },
         }
         sources.extend(heading(tree, id).map(|source| (Relation::Heading, source)));
         for outer in tree.ancestors(id).skip(1) {
@@ -100,6 +105,12 @@ pub fn context(tree: &Tree, id: NodeId) -> Vec<ContextText<'_>> {
         texts.extend(text.map(|text| ContextText { relation, source, text }));
     }
     texts
+}
+
+/// A card is known by the first text in it. What comes before it changes as other cards come and go.
+fn own_text(tree: &Tree, id: NodeId) -> Option<NodeId> {
+    let is_card = matches!(tree[id].role, Role::Group | Role::Article);
+    tree.descendants(id).find(|&inner| is_card && is_label(&tree[inner]))
 }
 
 fn relation_of_container(tree: &Tree, id: NodeId) -> Option<Relation> {

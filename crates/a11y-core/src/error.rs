@@ -286,9 +286,13 @@ impl Error {
     }
 }
 
+/// A failed test prints this form, so it is as readable as `Display`, unless `{:#?}` asks for the fields.
 /// The cause is left out, as it is not masked when the texts are.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !f.alternate() {
+            return fmt::Display::fmt(self, f);
+        }
         f.debug_struct("Error")
             .field("code", &self.code)
             .field("message", &self.texts.message)

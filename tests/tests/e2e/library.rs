@@ -39,7 +39,7 @@ fn a_form_is_filled_in_and_asserted_on(toolkit: Toolkit) {
         "{wrong}"
     );
 
-    let fruit = form.locator("listbox").locator("option");
+    let fruit = form.locator("listbox 'Fruit'").locator("option");
     expect(&fruit).to_have_count(3).unwrap();
     _ = fruit.last().click().unwrap();
     app.logs(r#"fruit "Cherry""#);

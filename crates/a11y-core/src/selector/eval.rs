@@ -83,7 +83,7 @@ impl<'a> Matcher<'a> {
     /// Returns the step's matches inside any of `outer`.
     pub(super) fn step(&mut self, step: &Step, outer: Option<&[NodeId]>) -> Result<Vec<NodeId>> {
         let found = self.unfiltered(step, outer)?;
-        step.filters.iter().try_fold(found, |found, filter| self.filter(filter, found))
+        step.filters.iter().try_fold(found, |found, filter| self.filter(filter, found, outer))
     }
 
     /// Returns the matches of the step's group, or of its role and name.
@@ -114,14 +114,14 @@ impl<'a> Matcher<'a> {
         Ok(found)
     }
 
-    fn filter(&mut self, filter: &Filter, mut found: Vec<NodeId>) -> Result<Vec<NodeId>> {
+    fn filter(&mut self, filter: &Filter, mut found: Vec<NodeId>, outer: Option<&[NodeId]>) -> Result<Vec<NodeId>> {
         self.visit(found.len())?;
         match filter {
             _ if found.is_empty() => {}
             Filter::State { mask, set } => found.retain(|&id| self.tree[id].states & *mask == *set),
             Filter::Attribute(attribute, test) => return self.attribute(*attribute, test, found),
             Filter::Nth(number) => found = found.into_iter().skip(number - 1).take(1).collect(),
-            Filter::Index(index) => return pick(self.tree, &found, *index),
+            Filter::Index(index) => return pick(self.tree, &found, outer, *index),
             Filter::Referred => found.retain(|&id| Some(id) == self.referred),
             Filter::HasText(text) => return self.filter_has_text(text, found),
             Filter::Not(inner) => {

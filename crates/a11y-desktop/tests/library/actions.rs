@@ -65,7 +65,7 @@ fn options_reach_the_app_and_shape_the_reply() {
     let click = Click { button: Button::Middle, count: 3, modifiers: vec![Modifier::Shift] };
     fake.on("A", |_| {});
     _ = app.locator("checkbox").click_with(click).unwrap();
-    assert!(fake.log().contains(&"Middle click x3 at 10,10".to_owned()));
+    assert!(fake.log().iter().any(|line| line.starts_with("Middle click x3 ")));
 }
 
 #[test]

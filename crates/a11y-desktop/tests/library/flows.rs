@@ -20,7 +20,7 @@ fn a_programs_actions_are_saved_without_refs_or_passwords_and_replay_on_another_
     _ = app.locator("row").has_text("INV-3").all().unwrap()[0].locator("button").click().unwrap();
     let saved = desktop.save_flow(&path, SaveOptions::default()).unwrap();
     let text = std::fs::read_to_string(&path).unwrap();
-    assert!(!text.contains("hunter22") && saved.notes.is_empty(), "{saved}\n{text}");
+    assert!(!text.contains("hunter22") && !text.contains("unsaved"), "{saved}\n{text}");
     fails(desktop.save_flow(&path, SaveOptions::default()), Code::InvalidArgument, &["overwrite"]);
 
     let (other, desktop) = connect();

@@ -17,7 +17,7 @@ use crate::report::desktop::PollReport;
 use crate::report::label::AppLabel;
 use crate::runtime::call::Call;
 use crate::runtime::ids::Series;
-use crate::runtime::profile::{CallerId, Profile};
+use crate::runtime::profile::{CallerId, CallerKind, Profile};
 use crate::snapshot::cache::{CallerMemory, DesktopCache, RequestMemory};
 use crate::snapshot::model::Snapshot;
 use crate::snapshot::read::snapshot_scope;
@@ -83,7 +83,8 @@ impl Subscription {
             log: Mutex::new(EventLog::new(owner.call.now())),
             has_grown: Condvar::new(),
             profile: Profile {
-                settings: owner.call.profile.settings.clone(),
+                kind: if owner.call.profile.is_program() { CallerKind::Library } else { CallerKind::Client },
+ settings: owner.call.profile.settings.clone(),
                 ..Profile::default()
             },
             memory: CallerMemory::default(),

@@ -68,7 +68,7 @@ fn entry_around(target: Node) -> Option<Node> {
         let texts = if has_twin(target) { context(tree, id) } else { Vec::new() };
         let labels = texts
             .iter()
-            .filter(|entry| matches!(entry.relation, Relation::Label | Relation::Heading));
+            .filter(|entry| matches!(entry.relation, Relation::Label | Relation::OwnText | Relation::Heading));
         labels
             .map(|entry| target.snapshot().node(entry.source))
             .rfind(|label| label.parent() == target.parent())
