@@ -166,8 +166,8 @@ fn start_program(program: &Path, request: &LaunchRequest) -> Result<Launched> {
 
 impl Launcher for Mac {
     fn launch(&self, request: &LaunchRequest) -> Result<Box<dyn Launch>> {
-        let mut paths = request.words().map(|word| request.path_of(word));
-        let file = paths.find(|path| path.is_file() && which::which(path).is_err());
+        let mut paths = request.files(Path::is_file).into_iter();
+        let file = paths.find(|path| which::which(path).is_err());
         // The Finder and most window titles hide a file's extension.
         let file_name = file.map(|file| name_of(&file).to_owned());
         let has_url =

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use a11y_core::Deadline;
+use a11y_core::backend::Environment;
 
 const KEEPER_VARIABLE: &str = "A11Y_KEEP_CLIPBOARD";
 const TAKE_OVER_TIMEOUT: Duration = Duration::from_secs(5);
@@ -29,7 +30,7 @@ impl ClipboardKeeper {
     pub(crate) fn start() -> Self {
         if std::env::var_os(KEEPER_VARIABLE).is_some() {
             let deadline = Deadline::after(TAKE_OVER_TIMEOUT);
-            match a11y_wayland::is_in_use() {
+            match a11y_wayland::is_in_use(&Environment::default()) {
                 true => serve(a11y_wayland::Selection::take_over(&deadline).ok()),
                 false => serve(a11y_x11::Selection::take_over(&deadline).ok()),
             }

@@ -36,7 +36,7 @@ fn on_x11(environment: &Environment) -> Backends {
         accessibility: Box::new(Atspi::new(environment.clone())),
         windows: Box::new(X11::new(environment.clone())),
         input: Box::new(X11::new(environment.clone())),
-        clipboard: Box::new(a11y_x11::Selections(environment.clone())),
+        clipboard: Box::new(a11y_x11::Selection(environment.clone())),
         launcher: Box::new(crate::launcher::Xdg(environment.clone())),
         capture: Box::new(X11::new(environment.clone())),
         ocr: Box::new(a11y_vision::Tesseract),
@@ -53,15 +53,15 @@ fn on_x11(environment: &Environment) -> Backends {
 }
 
 pub(crate) fn backends(environment: &Environment) -> Backends {
-    if environment.get("WAYLAND_DISPLAY").is_none() {
+    if !a11y_wayland::is_in_use(environment) {
         return on_x11(environment);
     }
-    let wayland = Wayland::new(Arc::new(Atspi::new(environment.clone())));
-    let idle = a11y_wayland::Idle::default();
+    let wayland = Wayland::new(environment.clone(), Arc::new(Atspi::new(environment.clone())));
+    let idle = a11y_wayland::Idle::new(environment.clone());
     Backends {
         windows: Box::new(wayland.clone()),
         input: Box::new(wayland.clone()),
-        clipboard: Box::new(a11y_wayland::Selection),
+        clipboard: Box::new(a11y_wayland::Selection(environment.clone())),
         capture: Box::new(wayland.clone()),
         cursor: Box::new(wayland),
         person: Box::new(AtDesk(

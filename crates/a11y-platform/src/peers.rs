@@ -53,6 +53,12 @@ pub fn set_stopped(is_stopped: bool) -> Result<bool> {
     Ok(Files::new(environment).is_stopped())
 }
 
+/// A shell pattern for the leases and timestamps of one screen.
+#[cfg(target_os = "linux")]
+pub(crate) fn screen_files(environment: &Environment) -> io::Result<String> {
+    Ok(format!("{}/{}-*", private::user_folder()?.display(), private::screen_name(environment)?))
+}
+
 fn update_timestamp_file(
     environment: &Environment,
     stamp: Timestamp,

@@ -28,9 +28,6 @@ pub struct PrivateDesktop(
 #[cfg(target_os = "linux")]
 impl PrivateDesktop {
     pub fn start(options: &PrivateOptions) -> Result<Self> {
-        if options.wayland {
-            return Err(a11y_core::Error::new(a11y_core::Code::Unsupported, "not yet on Wayland"));
-        }
         let screen = if options.wayland { Screen::Sway } else { Screen::X11 };
         let options = Options { screen, keep_home: options.keep_home, ..Options::default() };
         Ok(Self(Headless::start(&options)?))

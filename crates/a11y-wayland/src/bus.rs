@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::sync::OnceLock;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 
+use a11y_core::backend::Environment;
 use a11y_core::{Code, Deadline, Error, Result};
 use ashpd::desktop::ResponseError;
 use serde::Serialize;
@@ -13,7 +14,7 @@ use tokio::runtime::Handle;
 use zbus::Connection;
 use zbus::zvariant::{DynamicType, OwnedValue, Type};
 
-use crate::connection::RESPONSE_TIMEOUT;
+use crate::connection::{RESPONSE_TIMEOUT, compositor_error};
 
 pub(crate) fn bus_error(error: impl Display) -> Error {
     Error::new(Code::NoDesktop, format!("the desktop did not answer on the session bus: {error}"))
@@ -59,8 +60,18 @@ pub(crate) fn run<T: Send + 'static>(
         .unwrap_or_else(|| deadline.check().and(Err(bus_error("it is silent"))))
 }
 
-pub(crate) async fn connect() -> Result<Connection> {
+/// Connects to this process's own session bus. Another desktop that it drives runs sway, which offers
+/// everything through Wayland protocols, and must never fall back to the user's bus.
+pub(crate) async fn connect(environment: &Environment) -> Result<Connection> {
+    require_own(environment)?;
     Connection::session().await.map_err(bus_error)
+}
+
+pub(crate) fn require_own(environment: &Environment) -> Result<()> {
+    match environment.is_own() {
+        true => Ok(()),
+        false => Err(compositor_error("the private desktop's sway does not answer")),
+    }
 }
 
 /// A D-Bus object and the interface through which it is called.
@@ -108,8 +119,14 @@ impl<'a> Object<'a> {
     }
 }
 
-pub(crate) fn is_running(object: Object<'static>, deadline: &Deadline) -> bool {
-    run(deadline, async move { object.is_running(&connect().await?).await }).unwrap_or(false)
+pub(crate) fn is_running(
+    environment: &Environment,
+    object: Object<'static>,
+    deadline: &Deadline,
+) -> bool {
+    let environment = environment.clone();
+    run(deadline, async move { object.is_running(&connect(&environment).await?).await })
+        .unwrap_or(false)
 }
 
 fn no_portal_error(name: &str) -> Error {
@@ -117,16 +134,21 @@ fn no_portal_error(name: &str) -> Error {
         .with_hint("install xdg-desktop-portal and your desktop's own part of it, such as xdg-desktop-portal-gnome, then log in again")
 }
 
-pub(crate) fn portal_version(name: &'static str, deadline: &Deadline) -> Result<u32> {
+pub(crate) fn portal_version(
+    environment: &Environment,
+    name: &'static str,
+    deadline: &Deadline,
+) -> Result<u32> {
     let portal = Object::new(
         "org.freedesktop.portal.Desktop",
         "/org/freedesktop/portal/desktop",
         "org.freedesktop.DBus.Properties",
     );
+    let environment = environment.clone();
     let version = run(deadline, async move {
         portal
             .call::<OwnedValue>(
-                &connect().await?,
+                &connect(&environment).await?,
                 "Get",
                 (format!("org.freedesktop.portal.{name}"), "version"),
             )

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use a11y_core::backend::Environment;
 use a11y_core::{Code, Deadline, Error, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use wayland_client::backend::{ObjectData, WaylandError};
@@ -16,8 +17,6 @@ use wayland_client::protocol::wl_registry::{self, WlRegistry};
 use wayland_client::{Connection, Dispatch, EventQueue, Proxy, QueueHandle};
 use wayland_protocols::ext::data_control::v1::client::ext_data_control_offer_v1::ExtDataControlOfferV1;
 use wayland_protocols_wlr::data_control::v1::client::zwlr_data_control_offer_v1::ZwlrDataControlOfferV1;
-
-use crate::env_var;
 
 /// How long to wait for the compositor to respond.
 pub(crate) const RESPONSE_TIMEOUT: Duration = Duration::from_secs(3);
@@ -68,12 +67,12 @@ pub(crate) fn compositor_error(error: impl Display) -> Error {
         .with_hint("give a11y the WAYLAND_DISPLAY and XDG_RUNTIME_DIR of your desktop, or run it on a private one with `a11y headless -- COMMAND`")
 }
 
-pub(crate) fn runtime_folder() -> PathBuf {
-    env_var("XDG_RUNTIME_DIR").unwrap_or_default().into()
+pub(crate) fn runtime_folder(environment: &Environment) -> PathBuf {
+    environment.get("XDG_RUNTIME_DIR").unwrap_or_default().into()
 }
 
-pub(crate) fn socket() -> PathBuf {
-    runtime_folder().join(env_var("WAYLAND_DISPLAY").unwrap_or_default())
+pub(crate) fn socket(environment: &Environment) -> PathBuf {
+    runtime_folder(environment).join(environment.get("WAYLAND_DISPLAY").unwrap_or_default())
 }
 
 fn ignore_would_block<T>(result: Result<T, WaylandError>) -> Result<()> {
@@ -84,8 +83,8 @@ fn ignore_would_block<T>(result: Result<T, WaylandError>) -> Result<()> {
 }
 
 impl WaylandConnection {
-    pub(crate) fn connect(deadline: &Deadline) -> Result<Self> {
-        Self::connect_to(&socket(), deadline)
+    pub(crate) fn connect(environment: &Environment, deadline: &Deadline) -> Result<Self> {
+        Self::connect_to(&socket(environment), deadline)
     }
 
     pub(crate) fn connect_to(socket: &Path, deadline: &Deadline) -> Result<Self> {

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::os::fd::AsFd;
 use std::time::Duration;
 
+use a11y_core::backend::Environment;
 use a11y_core::{Deadline, Result};
 use rustix::fs::{MemfdFlags, memfd_create};
 use wayland_client::protocol::wl_compositor::WlCompositor;
@@ -38,10 +39,11 @@ pub(crate) fn install_desktop_entry() -> bool {
 
 /// Opens a connection for the portals, and returns whether it is registered under [`APP_ID`].
 /// Registration needs xdg-desktop-portal 1.19.4 or later.
-pub(crate) async fn connect() -> Result<(Connection, bool)> {
+pub(crate) async fn connect(environment: &Environment) -> Result<(Connection, bool)> {
+    bus::require_own(environment)?;
     let mut retries_left = if install_desktop_entry() { MAX_REGISTER_RETRIES } else { 0 };
     loop {
-        let bus = bus::connect().await?;
+        let bus = bus::connect(environment).await?;
         let (portal, path) = ("org.freedesktop.portal.Desktop", "/org/freedesktop/portal/desktop");
         let arguments = (APP_ID, std::collections::HashMap::<&str, Value>::new());
         let registry = Some("org.freedesktop.host.portal.Registry");
@@ -74,8 +76,11 @@ pub(crate) fn launching_app() -> Option<String> {
 
 /// Shows a transparent one-pixel window under [`APP_ID`] until the returned connection is dropped.
 /// GNOME shows a permission dialog for an app only while that app has the focus.
-pub(crate) fn show_window(deadline: &Deadline) -> Result<WaylandConnection> {
-    let mut conn = WaylandConnection::connect(deadline)?;
+pub(crate) fn show_window(
+    environment: &Environment,
+    deadline: &Deadline,
+) -> Result<WaylandConnection> {
+    let mut conn = WaylandConnection::connect(environment, deadline)?;
     let surface = conn.bind::<WlCompositor>(1)?.create_surface(&conn.handle, ());
     let shell = conn.bind::<XdgWmBase>(1)?.get_xdg_surface(&surface, &conn.handle, ());
     let window = shell.get_toplevel(&conn.handle, ());

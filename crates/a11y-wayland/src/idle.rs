@@ -6,6 +6,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use a11y_core::backend::Environment;
 use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::Mutex;
 use wayland_client::Proxy;
@@ -36,8 +37,10 @@ const FIRST_QUERY_DELAY: Duration = Duration::from_millis(1050);
 /// a video player is inhibiting idle notifications.
 const MAX_CONTINUOUS_INPUT: Duration = Duration::from_millis(1500);
 
-#[derive(Default)]
-pub struct Idle(Mutex<Option<Source>>);
+pub struct Idle {
+    environment: Environment,
+    source: Mutex<Option<Source>>,
+}
 
 enum Source {
     Mutter(Connection),
@@ -61,8 +64,12 @@ fn unsupported_error() -> Error {
         .with_program_hint("beside a person, turn on the setting background_only")
 }
 
-pub(crate) fn mechanism(conn: &WaylandConnection, deadline: &Deadline) -> Result<String> {
-    if bus::is_running(MUTTER, deadline) {
+pub(crate) fn mechanism(
+    environment: &Environment,
+    conn: &WaylandConnection,
+    deadline: &Deadline,
+) -> Result<String> {
+    if bus::is_running(environment, MUTTER, deadline) {
         Ok("Mutter's idle monitor".into())
     } else if is_offered(conn) {
         Ok("idle notifications".into())
@@ -113,17 +120,22 @@ fn subscribe(mut conn: WaylandConnection, deadline: &Deadline) -> Result<Source>
 }
 
 impl Idle {
+    pub fn new(environment: Environment) -> Self {
+        Self { environment, source: Mutex::default() }
+    }
+
     pub fn time(&self, deadline: &Deadline) -> Result<Duration> {
-        let mut slot = self.0.lock();
+        let (environment, mut slot) = (&self.environment, self.source.lock());
         let source = match slot.take() {
             Some(Source::Notifications(state)) if Arc::strong_count(&state) == 1 => {
-                subscribe(WaylandConnection::connect(deadline)?, deadline)?
+                subscribe(WaylandConnection::connect(environment, deadline)?, deadline)?
             }
             Some(source) => source,
-            None if bus::is_running(MUTTER, deadline) => {
-                Source::Mutter(bus::run(deadline, bus::connect())?)
+            None if bus::is_running(environment, MUTTER, deadline) => {
+                let environment = environment.clone();
+                Source::Mutter(bus::run(deadline, async move { bus::connect(&environment).await })?)
             }
-            None => subscribe(WaylandConnection::connect(deadline)?, deadline)?,
+            None => subscribe(WaylandConnection::connect(environment, deadline)?, deadline)?,
         };
         match slot.insert(source) {
             Source::Mutter(bus) => {

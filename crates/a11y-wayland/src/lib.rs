@@ -20,8 +20,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a11y_core::backend::{
-    Accessibility, Audience, Capture, Check, Cursor, Delivery, Display, NativeId, NativeWindow,
-    Surface, WindowRequest, WindowSystem,
+    Accessibility, Audience, Capture, Check, Cursor, Delivery, Display, Environment, NativeId,
+    NativeWindow, Surface, WindowRequest, WindowSystem,
 };
 use a11y_core::text::pluralize;
 use a11y_core::{Deadline, OnScreen, Pixels, Point, Rect, Result};
@@ -36,15 +36,10 @@ pub use input::attach_virtual_devices;
 const ACTIVATION_TIMEOUT: Duration = Duration::from_millis(1500);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
-/// Whether this process is in a Wayland session. If so, XWayland is never used, even if it is
+/// Whether the variables name a Wayland session. If so, XWayland is never used, even if it is
 /// available.
-pub fn is_in_use() -> bool {
-    env_var("WAYLAND_DISPLAY").is_some()
-}
-
-/// Reads an environment variable, and treats an empty one as unset.
-fn env_var(name: &str) -> Option<std::ffi::OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
+pub fn is_in_use(environment: &Environment) -> bool {
+    environment.get("WAYLAND_DISPLAY").is_some()
 }
 
 /// Polls `condition`, and returns whether it became true before the deadline.
@@ -63,6 +58,7 @@ fn poll_until(deadline: &Deadline, mut condition: impl FnMut() -> Result<bool>) 
 pub struct Wayland(Arc<Shared>);
 
 struct Shared {
+    environment: Environment,
     /// Used to ping apps, because only an app's own response shows that it has processed its input.
     apps: Arc<dyn Accessibility>,
     compositor: Mutex<Option<Arc<dyn Compositor>>>,
@@ -71,9 +67,9 @@ struct Shared {
 }
 
 impl Wayland {
-    pub fn new(apps: Arc<dyn Accessibility>) -> Self {
+    pub fn new(environment: Environment, apps: Arc<dyn Accessibility>) -> Self {
         let (compositor, devices, screen_capture) = Default::default();
-        Self(Arc::new(Shared { apps, compositor, devices, screen_capture }))
+        Self(Arc::new(Shared { environment, apps, compositor, devices, screen_capture }))
     }
 
     /// Runs `work` on the cached compositor. The compositor is detected again after any failure,
@@ -86,10 +82,11 @@ impl Wayland {
         let cached = self.0.compositor.lock().clone();
         let compositor = match cached {
             Some(cached) => Some(cached),
-            None => compositor::find(deadline)?,
+            None => compositor::find(&self.0.environment, deadline)?,
         };
         let Some(found) = compositor else {
-            return work(&compositor::FallbackCompositor(self.0.apps.clone()));
+            let (environment, apps) = (self.0.environment.clone(), self.0.apps.clone());
+            return work(&compositor::FallbackCompositor { environment, apps });
         };
         let result = work(&*found);
         *self.0.compositor.lock() = result.is_ok().then_some(found);
@@ -135,7 +132,7 @@ impl WindowSystem for Wayland {
     }
 
     fn is_pid_certain(&self, window: &NativeWindow, _: &Deadline) -> Result<bool> {
-        Ok(window.pid.is_some() && namespace::is_shared_with_compositor()?)
+        Ok(window.pid.is_some() && namespace::is_shared_with_compositor(&self.0.environment)?)
     }
 
     fn activate(&self, id: NativeId, deadline: &Deadline) -> Result<Delivery> {
@@ -163,7 +160,8 @@ impl WindowSystem for Wayland {
     }
 
     fn diagnose(&self, deadline: &Deadline) -> Vec<Check> {
-        let conn = match connection::WaylandConnection::connect(deadline) {
+        let environment = &self.0.environment;
+        let conn = match connection::WaylandConnection::connect(environment, deadline) {
             Ok(conn) => conn,
             Err(error) => return vec![Check::of("display", Err(error))],
         };
@@ -174,10 +172,10 @@ impl WindowSystem for Wayland {
                 "window positions and control",
                 self.with_compositor(deadline, |compositor| compositor.mechanism().map(Into::into)),
             ),
-            Check::of("pointer and keys", input::mechanism(&conn, deadline)),
-            Check::of("screenshots", capture::mechanism(&conn, deadline)),
-            Check::of("clipboard", clipboard::mechanism(&conn, deadline)),
-            Check::of("yielding to the person", idle::mechanism(&conn, deadline)),
+            Check::of("pointer and keys", input::mechanism(environment, &conn, deadline)),
+            Check::of("screenshots", capture::mechanism(environment, &conn, deadline)),
+            Check::of("clipboard", clipboard::mechanism(environment, &conn, deadline)),
+            Check::of("yielding to the person", idle::mechanism(environment, &conn, deadline)),
         ]
     }
 }
@@ -204,7 +202,7 @@ impl Capture for Wayland {
     }
 
     fn is_unobtrusive(&self, deadline: &Deadline) -> bool {
-        connection::WaylandConnection::connect(deadline)
+        connection::WaylandConnection::connect(&self.0.environment, deadline)
             .is_ok_and(|conn| capture::has_screencopy(&conn))
     }
 }

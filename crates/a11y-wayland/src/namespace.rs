@@ -3,6 +3,7 @@
 use std::os::unix::net::UnixStream;
 
 use a11y_core::Result;
+use a11y_core::backend::Environment;
 use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
 
 use crate::connection::{compositor_error, socket};
@@ -15,8 +16,8 @@ fn depth(process: &str) -> Option<usize> {
 }
 
 /// A compositor outside our namespace has the pid 0 here, and one in a namespace inside ours is deeper.
-pub(crate) fn is_shared_with_compositor() -> Result<bool> {
-    let stream = UnixStream::connect(socket()).map_err(compositor_error)?;
+pub(crate) fn is_shared_with_compositor(environment: &Environment) -> Result<bool> {
+    let stream = UnixStream::connect(socket(environment)).map_err(compositor_error)?;
     let pid = getsockopt(&stream, PeerCredentials).map_err(compositor_error)?.pid();
     Ok(depth(&pid.to_string()).is_some_and(|its| Some(its) == depth("self")))
 }

@@ -32,7 +32,7 @@ use a11y_core::{Deadline, OnScreen, Pixels, Point, Rect, Result};
 use parking_lot::Mutex;
 use x11rb::protocol::screensaver::ConnectionExt as _;
 
-pub use clipboard::{Selection, Selections};
+pub use clipboard::Selection;
 pub use cursor::Ring;
 use keyboard::Keyboard;
 use server::{RequestError, Server};

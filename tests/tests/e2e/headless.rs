@@ -1,5 +1,7 @@
 //! `a11y headless`.
 
+mod in_process;
+
 use std::path::Path;
 use std::process::Command;
 
@@ -14,6 +16,16 @@ fn anything_runs_in(folder: &str) -> bool {
     environments
         .flat_map(std::fs::read)
         .any(|bytes| String::from_utf8_lossy(&bytes).contains(folder))
+}
+
+/// The sockets, locks and timestamps that a display has outside its desktop's folder.
+fn files_of_display(display: &str) -> Vec<String> {
+    let number = display.trim_start_matches(':');
+    let shared = std::fs::read_dir(a11y_platform::private::user_folder().unwrap()).unwrap();
+    let names = shared.flatten().map(|file| file.file_name().display().to_string());
+    let of_server = [format!("/tmp/.X11-unix/X{number}"), format!("/tmp/.X{number}-lock")];
+    let of_server = of_server.into_iter().filter(|path| Path::new(path).exists());
+    names.filter(|name| name.starts_with(&format!("screen{number}-"))).chain(of_server).collect()
 }
 
 fn headless(script: &str) -> Command {
@@ -75,13 +87,27 @@ fn commands_work_in_a_container_whose_session_and_process_group_began_outside_it
 
 #[test]
 fn it_leaves_nothing_even_when_it_is_killed() {
-    let running = App::start(&mut headless(r#"echo "$XDG_RUNTIME_DIR"; exec sleep 600"#));
-    let folder = running.take_until("its folder", |_| true).concat();
-    assert!(anything_runs_in(&folder));
+    let running = App::start(&mut headless(r#"echo "$XDG_RUNTIME_DIR $DISPLAY"; exec sleep 600"#));
+    let line = running.take_until("its folder", |_| true).concat();
+    let (folder, display) = line.rsplit_once(' ').unwrap();
+    assert!(anything_runs_in(folder) && !files_of_display(display).is_empty());
     running.signal(Signal::KILL);
     eventually("the desktop to end", || {
-        (!anything_runs_in(&folder) && !Path::new(&folder).exists()).then_some(())
+        let has_files = Path::new(folder).exists() || !files_of_display(display).is_empty();
+        (!anything_runs_in(folder) && !has_files).then_some(())
     });
+}
+
+#[test]
+fn a_new_desktop_is_not_taken_to_be_in_a_persons_use() {
+    let script = r#"
+        mousepad >/dev/null 2>&1 &
+        "$A11Y" wait textbox -w mousepad --timeout-ms 60000 &&
+            A11Y_YIELD_MS=10000 "$A11Y" key x -w mousepad --timeout-ms 3000 &&
+            "$A11Y" wait 'textbox[value=x]' -w mousepad
+    "#;
+    let output = headless(script).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
 }
 
 #[test]

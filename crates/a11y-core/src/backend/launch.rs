@@ -1,11 +1,22 @@
 //! Starting apps.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Check, NativeWindow};
 use crate::{Code, Error, Result};
+
+/// Programs whose first file is the app itself.
+const INTERPRETERS: [&str; 15] = [
+    "bash", "dotnet", "electron", "gjs", "java", "javaw", "node", "perl", "poetry", "py", "python",
+    "pythonw", "ruby", "sh", "uv",
+];
+
+fn is_interpreter(word: &str) -> bool {
+    let name = word.rsplit(['/', '\\']).next().unwrap_or(word).trim_end_matches(".exe");
+    INTERPRETERS.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+}
 
 /// What to start, and how.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -32,6 +43,22 @@ impl LaunchRequest {
     /// The file that a word of the request would name.
     pub fn path_of(&self, word: &str) -> PathBuf {
         self.folder.as_ref().map_or_else(|| word.into(), |folder| folder.join(word))
+    }
+
+    /// The files that it names, except for an interpreter's script, which no window's title shows.
+    pub fn files(&self, is_file: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+        let (mut documents, mut awaits_script) = (Vec::new(), false);
+        for word in self.words() {
+            let path = self.path_of(word);
+            if is_interpreter(word) {
+                awaits_script = true;
+            } else if word == "-m" {
+                awaits_script = false;
+            } else if is_file(&path) && !std::mem::take(&mut awaits_script) {
+                documents.push(path);
+            }
+        }
+        documents
     }
 
     /// Fails if it has variables or a folder. This is for whatever the system starts on our behalf.

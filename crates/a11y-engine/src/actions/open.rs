@@ -36,6 +36,7 @@ use crate::timing::{
 };
 
 const MAX_ARGUMENTS: usize = 1000;
+const MAX_LAST_WORDS_BYTES: usize = 1000;
 /// Under some window managers, an app's first window is only a few pixels large.
 const MIN_WINDOW_SIZE: i32 = 60;
 
@@ -141,6 +142,10 @@ struct Missing {
     timeout: Scaled,
 }
 
+fn has_no_tree(snapshot: &Snapshot) -> bool {
+    snapshot.scope_nodes().all(|node| node.unread == Some(Unread::NoTree))
+}
+
 impl Opening<'_> {
     fn finish(&self, budget: usize) -> Result<(OpenReport, Snapshot)> {
         let (reader, mut window) = (self.reader, self.first_window()?);
@@ -240,7 +245,15 @@ impl Opening<'_> {
                 "started {}, which {state}, but saw no window that is certainly its own",
                 quote_short(self.what)
             );
-            Error::new(Code::Timeout, message).with_hint("call apps before you open it again")
+            let said = self
+                .launch
+                .output(MAX_LAST_WORDS_BYTES)
+                .map(|output| output.text)
+                .unwrap_or_default();
+            let said = said.lines().filter(|line| !line.trim().is_empty());
+            Error::new(Code::Timeout, message)
+                .with_details(said.map(|line| format!("it said: {}", quote_short(line))))
+                .with_hint("call apps before you open it again")
         })
     }
 
@@ -262,6 +275,7 @@ impl Opening<'_> {
             if is_too_small
                 && notes.is_empty()
                 && previous.is_some()
+                && call.since(since) >= call.time(LOAD_INTERVAL)
                 && call
                     .backends
                     .windows
@@ -295,11 +309,12 @@ impl Opening<'_> {
             let missing = self.missing_from(&snapshot, window);
             let has_waited = |timeout| call.since(since) > call.time(timeout);
             let has_same_structure = |previous: &Snapshot| {
-                previous
-                    .diff_to(&snapshot)
-                    .changes
-                    .iter()
-                    .all(|change| matches!(change, Change::Modified { .. }))
+                has_no_tree(previous) == has_no_tree(&snapshot)
+                    && previous
+                        .diff_to(&snapshot)
+                        .changes
+                        .iter()
+                        .all(|change| matches!(change, Change::Modified { .. }))
             };
             let is_at_rest =
                 previous.as_ref().is_some_and(has_same_structure) || has_waited(LOAD_TIMEOUT);
@@ -309,8 +324,11 @@ impl Opening<'_> {
                 notes.extend(missing.and_then(|missing| missing.note));
                 return Ok((snapshot, notes));
             }
+            // A window often shows just before its app joins the accessibility API. The time at rest
+            // counts only from then, so that moment should not be missed.
+            let pause = if has_no_tree(&snapshot) { OPEN_POLL } else { call.time(LOAD_INTERVAL) };
             previous = Some(snapshot);
-            self.until.sleep(call.time(LOAD_INTERVAL));
+            self.until.sleep(pause);
         }
     }
 
@@ -351,21 +369,20 @@ impl Opening<'_> {
             && snapshot
                 .scope_nodes()
                 .all(|node| node.unread != Some(Unread::NoTree) && !node.role.is_control());
-        let (note, timeout) =
-            if snapshot.scope_nodes().all(|node| node.unread == Some(Unread::NoTree)) {
-                (None, TREE_TIMEOUT)
-            } else if self.launch.has_url() && !snapshot.scope_nodes().any(is_real_page) {
-                (Some(OpenNote::NoPageYet), LOAD_TIMEOUT)
-            } else if is_splash_screen || snapshot.scope_nodes().any(is_loading) {
-                (Some(OpenNote::StillLoading), LOAD_TIMEOUT)
-            } else if self.launch.file_name().is_some()
-                && !self.shows_file(window)
-                && snapshot.modal().is_none()
-            {
-                (Some(OpenNote::TitleLacksFile), TREE_TIMEOUT)
-            } else {
-                return None;
-            };
+        let (note, timeout) = if has_no_tree(snapshot) {
+            (None, TREE_TIMEOUT)
+        } else if self.launch.has_url() && !snapshot.scope_nodes().any(is_real_page) {
+            (Some(OpenNote::NoPageYet), LOAD_TIMEOUT)
+        } else if is_splash_screen || snapshot.scope_nodes().any(is_loading) {
+            (Some(OpenNote::StillLoading), LOAD_TIMEOUT)
+        } else if self.launch.file_name().is_some()
+            && !self.shows_file(window)
+            && snapshot.modal().is_none()
+        {
+            (Some(OpenNote::TitleLacksFile), TREE_TIMEOUT)
+        } else {
+            return None;
+        };
         Some(Missing { note, timeout })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use super::{Error, Headless};
 
@@ -31,16 +31,16 @@ impl Headless {
         // The order matters, because calling a name that has no owner would start a second
         // launcher.
         for call in [GET_OWNER_CALL, ENABLE_CALL] {
-            self.wait_for(COMPONENT, || Ok(self.call_succeeds(call)?.then_some(())))?;
+            let mut send = self.command("dbus-send");
+            send.arg("--print-reply").args(call.split(' '));
+            self.wait_for(COMPONENT, || Ok(succeeds(&mut send)?.then_some(())))?;
         }
         Ok(())
     }
+}
 
-    fn call_succeeds(&self, call: &str) -> io::Result<bool> {
-        let mut send = self.command("dbus-send");
-        let sent = send.arg("--print-reply").args(call.split(' ')).output();
-        let with_program_name =
-            |error: io::Error| io::Error::new(error.kind(), format!("dbus-send: {error}"));
-        Ok(sent.map_err(with_program_name)?.status.success())
-    }
+fn succeeds(send: &mut Command) -> io::Result<bool> {
+    let with_program_name =
+        |error: io::Error| io::Error::new(error.kind(), format!("dbus-send: {error}"));
+    Ok(send.output().map_err(with_program_name)?.status.success())
 }

@@ -4,6 +4,7 @@
 //! Nothing that runs on it can see the user's own desktop, and no process outlives it.
 
 mod accessibility;
+mod display_number;
 mod processes;
 mod run;
 mod sway;
@@ -16,17 +17,20 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use a11y_core::Code;
-use a11y_core::backend::Environment;
+use a11y_core::backend::{Environment, Peers, Timestamp};
 use tempfile::TempDir;
 
+use display_number::DisplayNumber;
 use processes::Processes;
 pub use run::run;
 
+use crate::peers;
+
 const START_TIMEOUT: Duration = Duration::from_secs(30);
-const POLL_INTERVAL: Duration = Duration::from_millis(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 const BASE_VARIABLES: [(&str, &str); 10] = [
     ("ACCESSIBILITY_ENABLED", "1"),
@@ -125,9 +129,15 @@ pub struct Headless {
     folder: TempDir,
     environment: Environment,
     cookie: [u8; 16],
-    display: String,
+    display: Option<DisplayNumber>,
     /// The virtual keyboard and pointer, on sway.
     seat: Option<Box<dyn Send + Sync>>,
+}
+
+/// A server that prints a line once it is ready.
+struct Starting {
+    component: &'static str,
+    lines: mpsc::Receiver<Vec<u8>>,
 }
 
 impl Headless {
@@ -140,43 +150,59 @@ impl Headless {
         BASE_VARIABLES.into_iter().for_each(|(name, value)| environment.set(name, value));
         options.variables.iter().for_each(|(name, value)| environment.set(name, value));
         environment.set(Environment::PRIVATE_MARKER, folder.path());
-        let mut desktop = Self {
-            processes,
-            folder,
-            environment,
-            cookie: [0; 16],
-            display: String::new(),
-            seat: None,
-        };
+        let mut desktop =
+            Self { processes, folder, environment, cookie: [0; 16], display: None, seat: None };
         desktop.make_folders(options)?;
         if !options.keep_home {
             desktop.disable_keyring_prompt()?;
         }
 
-        match options.screen {
-            Screen::X11 => desktop.start_xvfb()?,
-            Screen::Sway | Screen::Bare => WAYLAND_VARIABLES
-                .into_iter()
-                .for_each(|(name, value)| desktop.environment.set(name, value)),
-        }
-        // GNOME's portal offers only its Settings interface if `GDK_BACKEND` is set.
-        if options.screen == Screen::Bare {
-            desktop.environment.remove("GDK_BACKEND");
-        }
-        let mut bus = desktop.command("dbus-daemon");
-        let socket = desktop.path().join("bus");
-        bus.args(["--session", "--nofork", "--print-address"]);
-        bus.arg(format!("--address=unix:path={}", socket.display()));
-        let address = desktop.spawn_and_read_line("dbus-daemon", "dbus", &mut bus)?;
-        desktop.environment.set("DBUS_SESSION_BUS_ADDRESS", address);
-
-        desktop.start_accessibility_bus()?;
-        match options.screen {
-            Screen::X11 => desktop.start_openbox()?,
-            Screen::Sway => desktop.start_sway()?,
-            Screen::Bare => {}
-        }
+        desktop.start_servers(options.screen)?;
         Ok(desktop)
+    }
+
+    /// Starts each server as soon as those that it needs are ready.
+    fn start_servers(&mut self, screen: Screen) -> Result<(), Error> {
+        if screen == Screen::X11 {
+            let xvfb = self.spawn_xvfb()?;
+            self.start_session_bus()?;
+            self.wait_for_line(&xvfb)?;
+            self.spawn_openbox()?;
+            self.start_accessibility_bus()?;
+            self.wait_for_x11()?;
+        } else {
+            WAYLAND_VARIABLES
+                .into_iter()
+                .for_each(|(name, value)| self.environment.set(name, value));
+            // GNOME's portal offers only its Settings interface if `GDK_BACKEND` is set.
+            if screen == Screen::Bare {
+                self.environment.remove("GDK_BACKEND");
+            }
+            self.start_session_bus()?;
+            self.start_accessibility_bus()?;
+            if screen == Screen::Bare {
+                return Ok(());
+            }
+            self.start_sway()?;
+        }
+        // If the user's folder is unusable, nothing can be left in it.
+        if let Ok(pattern) = peers::screen_files(&self.environment) {
+            self.processes.remove_at_end(&pattern)?;
+        }
+        // A display server counts its own start as input, which must not be taken for a person's.
+        let peers = peers::Files::new(self.environment.clone());
+        peers.update_timestamp(Timestamp::OwnInput, &mut |time| *time = SystemTime::now());
+        Ok(())
+    }
+
+    fn start_session_bus(&mut self) -> Result<(), Error> {
+        let mut bus = self.command("dbus-daemon");
+        bus.args(["--session", "--nofork", "--print-address"]);
+        bus.arg(format!("--address=unix:path={}", self.path().join("bus").display()));
+        let bus = self.spawn_announcing("dbus-daemon", "dbus", &mut bus)?;
+        let address = self.wait_for_line(&bus)?;
+        self.environment.set("DBUS_SESSION_BUS_ADDRESS", address);
+        Ok(())
     }
 
     fn make_folders(&mut self, options: &Options) -> io::Result<()> {
@@ -256,13 +282,12 @@ impl Headless {
         })
     }
 
-    /// Starts a server, and returns the first line of its output, which signals that it is ready.
-    fn spawn_and_read_line(
+    fn spawn_announcing(
         &mut self,
         component: &'static str,
         package: &'static str,
         command: &mut Command,
-    ) -> Result<String, Error> {
+    ) -> Result<Starting, Error> {
         let output = self.spawn(package, command.stdout(Stdio::piped()))?;
         let (sender, receiver) = mpsc::channel();
         // Services that the bus starts inherit the pipe, so it is read to its end.
@@ -270,17 +295,24 @@ impl Headless {
             let lines = output.into_iter().flat_map(|output| BufReader::new(output).split(b'\n'));
             lines.map_while(Result::ok).for_each(|line| _ = sender.send(line));
         });
-        let line = receiver.recv_timeout(START_TIMEOUT).map_err(|_| self.start_error(component))?;
+        Ok(Starting { component, lines: receiver })
+    }
+
+    fn wait_for_line(&self, server: &Starting) -> Result<String, Error> {
+        let line = server
+            .lines
+            .recv_timeout(START_TIMEOUT)
+            .map_err(|_| self.start_error(server.component))?;
         Ok(String::from_utf8_lossy(&line).into_owned())
     }
 
     fn wait_for<T>(
-        &self,
+        &mut self,
         component: &'static str,
         mut attempt: impl FnMut() -> io::Result<Option<T>>,
     ) -> Result<T, Error> {
         let started = Instant::now();
-        while started.elapsed() < START_TIMEOUT {
+        while started.elapsed() < START_TIMEOUT && !self.processes.has_failed_server() {
             if let Some(found) = attempt()? {
                 return Ok(found);
             }

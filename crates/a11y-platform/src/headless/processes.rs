@@ -1,6 +1,6 @@
-//! Makes sure that no process outlives the headless desktop.
+//! Makes sure that no process or file outlives the headless desktop.
 
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -8,22 +8,29 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use a11y_core::backend::Environment;
 
 /// A script that waits for its standard input to close, which happens however we exit, even on
-/// `kill -9`. It then sends SIGTERM to the marked processes, sends SIGKILL after two seconds, and
-/// removes the folder. Chromium overwrites its environment, so a process also counts as marked if
-/// its standard error is a file in the desktop's folder.
+/// `kill -9`. It then sends each marked process one SIGTERM, sends SIGKILL after two seconds, and
+/// removes the folder, the files that its input named, and the leases of those processes. Chromium
+/// overwrites its environment, so a process also counts as marked if its standard error is a file
+/// in the desktop's folder.
 const WATCHDOG_SCRIPT: &str = r#"
-read -r _
+marker=$1 folder=$2 leases=$3 files= ended=' ' pause=0.005
+while read -r pattern; do files="$files $pattern"; done
 marked() {
-    { grep -lsxzF "$1" /proc/[0-9]*/environ; find /proc/[0-9]*/fd/2 -lname "$2/*"; } | cut -d/ -f3
+    { grep -lsxzF "$marker" /proc/[0-9]*/environ; find /proc/[0-9]*/fd/2 -lname "$folder/*"; } | cut -d/ -f3
 }
-kill $(marked "$@")
-for try in $(seq 60); do
-    left=$(marked "$@")
-    [ -z "$left" ] && break
-    [ "$try" -ge 40 ] && kill -9 $left
-    sleep 0.05
+round=0
+while left=$(marked); [ -n "$left" ] && [ $((round += 1)) -le 70 ]; do
+    for pid in $left; do
+        case $ended in
+            *" $pid "*) [ $round -ge 45 ] && kill -9 $pid ;;
+            *) ended="$ended$pid "; kill $pid; kill -CONT $pid ;;
+        esac
+    done
+    [ $round -gt 8 ] && pause=0.05
+    sleep $pause
 done
-rm -rf "$2"
+[ -n "$leases" ] && for pid in $ended; do files="$files $leases/app-$pid.*"; done
+rm -rf "$folder" $files || { chmod -R u+rwX "$folder"; rm -rf "$folder"; }
 "#;
 
 pub(super) struct Processes {
@@ -33,18 +40,22 @@ pub(super) struct Processes {
 
 impl Processes {
     pub(super) fn new(folder: &Path) -> io::Result<Self> {
+        let marker = format!("{}={}", Environment::PRIVATE_MARKER, folder.display());
         let mut watchdog = Command::new("/bin/sh");
-        watchdog.args([
-            "-c",
-            WATCHDOG_SCRIPT,
-            "a11y-headless",
-            &format!("{}={}", Environment::PRIVATE_MARKER, folder.display()),
-        ]);
-        watchdog.arg(folder).env_clear().env("PATH", "/usr/bin:/bin");
+        watchdog.args(["-c", WATCHDOG_SCRIPT, "a11y-headless", &marker]).arg(folder);
+        watchdog.arg(crate::private::user_folder().unwrap_or_default());
+        watchdog.env_clear().env("PATH", "/usr/bin:/bin").current_dir("/");
         watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         // A separate process group keeps a Ctrl+C at the terminal from reaching the watchdog.
         let watchdog = watchdog.process_group(0).spawn()?;
         Ok(Self { watchdog, servers: Vec::new() })
+    }
+
+    /// Has files outside the desktop's folder removed at the end. `pattern` is an absolute shell
+    /// pattern with no spaces.
+    pub(super) fn remove_at_end(&mut self, pattern: &str) -> io::Result<()> {
+        let input = self.watchdog.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
+        input.write_all(format!("{pattern}\n").as_bytes())
     }
 
     pub(super) fn start(&mut self, command: &mut Command) -> io::Result<Option<ChildStdout>> {
@@ -52,6 +63,11 @@ impl Processes {
         let output = server.stdout.take();
         self.servers.push(server);
         Ok(output)
+    }
+
+    pub(super) fn has_failed_server(&mut self) -> bool {
+        let mut statuses = self.servers.iter_mut().filter_map(|server| server.try_wait().ok()?);
+        statuses.any(|status| !status.success())
     }
 }
 

@@ -37,11 +37,12 @@ struct LaunchCommand {
 impl Launcher for Xdg {
     fn launch(&self, request: &LaunchRequest) -> Result<Box<dyn Launch>> {
         let context = Context::new(&self.0, request)?;
-        let is_document =
-            |word: &&str| request.path_of(word).is_file() && context.find_program(word).is_none();
-        let file = request.words().find(is_document).filter(|path| !path.ends_with(".desktop"));
-        let file_name =
-            file.and_then(|file| Path::new(file).file_name()?.to_str().map(str::to_owned));
+        let is_document = |path: &PathBuf| {
+            path.extension().is_none_or(|extension| extension != "desktop")
+                && context.find_program(path).is_none()
+        };
+        let file = request.files(Path::is_file).into_iter().find(is_document);
+        let file_name = file.and_then(|file| file.file_name()?.to_str().map(str::to_owned));
         let has_url =
             request.words().any(|word| matches!(url_scheme(word), Some("http" | "https")));
         let command = resolve_command(&context)?;

@@ -6,7 +6,7 @@ mod screencopy;
 
 use std::time::Duration;
 
-use a11y_core::backend::WindowSystem;
+use a11y_core::backend::{Environment, WindowSystem};
 use a11y_core::{Code, Deadline, Error, InPicture, OnScreen, Pixels, Projection, Rect, Result};
 
 pub(crate) use screencopy::is_offered as has_screencopy;
@@ -24,11 +24,15 @@ const RETRY_DELAY: Duration = Duration::from_millis(500);
 #[derive(Default)]
 pub(crate) struct ScreenCapture(PermissionRequest<PortalCapture>);
 
-pub(crate) fn mechanism(conn: &WaylandConnection, deadline: &Deadline) -> Result<String> {
+pub(crate) fn mechanism(
+    environment: &Environment,
+    conn: &WaylandConnection,
+    deadline: &Deadline,
+) -> Result<String> {
     if has_screencopy(conn) {
         return Ok("screencopy".into());
     }
-    bus::portal_version("Screenshot", deadline)
+    bus::portal_version(environment, "Screenshot", deadline)
         .map(|_| "the Screenshot portal, which asks the person once".into())
 }
 
@@ -54,8 +58,9 @@ fn paste_scaled(
 }
 
 impl ScreenCapture {
-    fn request(&self, deadline: &Deadline) -> Result<PortalCapture> {
-        let request = || self.0.ask("take screenshots", deadline, portal::capture());
+    fn request(&self, environment: &Environment, deadline: &Deadline) -> Result<PortalCapture> {
+        let request =
+            || self.0.ask("take screenshots", deadline, portal::capture(environment.clone()));
         // A screenshot that an earlier call requested is out of date, so take another.
         let response = request()?;
         Ok(if response.is_from_earlier_call { request()?.value } else { response.value })
@@ -64,7 +69,8 @@ impl ScreenCapture {
     /// Requests permission while a window of ours has the focus, and takes the screenshot once that
     /// window has closed.
     fn request_with_focus(&self, wayland: &Wayland, deadline: &Deadline) -> Result<PortalCapture> {
-        let window = identity::show_window(deadline)?;
+        let environment = &wayland.0.environment;
+        let window = identity::show_window(environment, deadline)?;
         let retry_deadline = deadline.within(REGISTRATION_TIMEOUT);
         let our_window = || {
             let windows = wayland.windows(deadline)?;
@@ -76,7 +82,7 @@ impl ScreenCapture {
             if let Some(our_window) = our_window()? {
                 _ = wayland.activate(our_window.id, deadline)?;
             }
-            match self.request(deadline)? {
+            match self.request(environment, deadline)? {
                 PortalCapture::Picture(_) => break,
                 nothing if retry_deadline.is_expired() => return Ok(nothing),
                 _ => retry_deadline.sleep(RETRY_DELAY),
@@ -84,7 +90,7 @@ impl ScreenCapture {
         }
         drop(window);
         poll_until(&deadline.within(REGISTRATION_TIMEOUT), || Ok(our_window()?.is_none()))?;
-        self.request(deadline)
+        self.request(environment, deadline)
     }
 
     pub(crate) fn capture(
@@ -93,12 +99,13 @@ impl ScreenCapture {
         wayland: &Wayland,
         deadline: &Deadline,
     ) -> Result<Pixels> {
-        let conn = WaylandConnection::connect(deadline)?;
+        let environment = &wayland.0.environment;
+        let conn = WaylandConnection::connect(environment, deadline)?;
         let mut picture = Pixels::filled(area.width as usize, area.height as usize, [0; 3]);
         if has_screencopy(&conn) {
             return screencopy::capture(conn, &mut picture, area, deadline).map(|()| picture);
         }
-        let screenshot = match self.request(deadline)? {
+        let screenshot = match self.request(environment, deadline)? {
             PortalCapture::Nothing { is_registered: true } => {
                 self.request_with_focus(wayland, deadline)?
             }

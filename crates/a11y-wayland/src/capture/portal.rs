@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io::Cursor;
 
+use a11y_core::backend::Environment;
 use a11y_core::{Code, Error, Pixels, Result};
 use ashpd::desktop::ResponseError;
 use ashpd::desktop::screenshot::Screenshot;
@@ -60,8 +61,8 @@ async fn is_refused(bus: &zbus::Connection, is_registered: bool) -> bool {
     })
 }
 
-pub(super) async fn capture() -> Result<PortalCapture> {
-    let (bus, is_registered) = identity::connect().await?;
+pub(super) async fn capture(environment: Environment) -> Result<PortalCapture> {
+    let (bus, is_registered) = identity::connect(&environment).await?;
     let request =
         Screenshot::request().connection(Some(bus.clone())).interactive(false).send().await;
     let saved = match request.and_then(|request| request.response()) {

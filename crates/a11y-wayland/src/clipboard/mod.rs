@@ -8,7 +8,9 @@ use std::os::fd::OwnedFd;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use a11y_core::backend::{Clipboard, ClipboardContent, ClipboardGuard, has_lone_carriage_return};
+use a11y_core::backend::{
+    Clipboard, ClipboardContent, ClipboardGuard, Environment, has_lone_carriage_return,
+};
 use a11y_core::{Code, Deadline, Error, Result};
 use parking_lot::{Condvar, Mutex};
 
@@ -70,7 +72,7 @@ impl Owner {
     }
 }
 
-/// The clipboard owner that this process created most recently.
+/// The clipboard owner that this process created most recently on its own desktop.
 static LAST_OWNER: Mutex<Option<Arc<Owner>>> = Mutex::new(None);
 
 fn no_clipboard_error() -> Error {
@@ -79,26 +81,34 @@ fn no_clipboard_error() -> Error {
         .with_program_hint("use set or type_text")
 }
 
-pub(crate) fn mechanism(conn: &WaylandConnection, deadline: &Deadline) -> Result<String> {
+pub(crate) fn mechanism(
+    environment: &Environment,
+    conn: &WaylandConnection,
+    deadline: &Deadline,
+) -> Result<String> {
     if data_control::is_offered(conn) {
         Ok("data-control".into())
-    } else if mutter::is_offered(deadline) {
+    } else if mutter::is_offered(environment, deadline) {
         Ok("Mutter's remote desktop interface".into())
     } else {
         Err(no_clipboard_error())
     }
 }
 
-fn open(deadline: &Deadline) -> Result<Box<dyn ClipboardAccess>> {
-    match WaylandConnection::connect(deadline)? {
+fn open(environment: &Environment, deadline: &Deadline) -> Result<Box<dyn ClipboardAccess>> {
+    match WaylandConnection::connect(environment, deadline)? {
         conn if data_control::is_offered(&conn) => data_control::open(conn, Board::Clipboard),
-        _ if mutter::is_offered(deadline) => mutter::open(deadline),
+        _ if mutter::is_offered(environment, deadline) => mutter::open(environment, deadline),
         _ => Err(no_clipboard_error()),
     }
 }
 
-fn set_contents(formats: Formats, deadline: &Deadline) -> Result<Arc<Owner>> {
-    let clipboard = open(deadline)?;
+fn set_contents(
+    environment: &Environment,
+    formats: Formats,
+    deadline: &Deadline,
+) -> Result<Arc<Owner>> {
+    let clipboard = open(environment, deadline)?;
     let owner = Arc::new(Owner {
         formats,
         paste_count: clipboard.counts_pastes().then(AtomicUsize::default),
@@ -106,7 +116,10 @@ fn set_contents(formats: Formats, deadline: &Deadline) -> Result<Arc<Owner>> {
         replaced: Condvar::new(),
     });
     clipboard.set_owner(owner.clone(), deadline)?;
-    Ok(LAST_OWNER.lock().insert(owner).clone())
+    if environment.is_own() {
+        *LAST_OWNER.lock() = Some(owner.clone());
+    }
+    Ok(owner)
 }
 
 fn text_formats(text: &str) -> Formats {
@@ -115,15 +128,20 @@ fn text_formats(text: &str) -> Formats {
     TEXT_TYPES.into_iter().filter(is_safe).map(|mime| (mime.to_owned(), bytes.clone())).collect()
 }
 
-fn set_temporary_text(text: &str, deadline: &Deadline) -> Result<Arc<Owner>> {
+fn set_temporary_text(
+    environment: &Environment,
+    text: &str,
+    deadline: &Deadline,
+) -> Result<Arc<Owner>> {
     set_contents(
+        environment,
         [text_formats(text), vec![(PASSWORD_HINT.into(), b"secret"[..].into())]].concat(),
         deadline,
     )
 }
 
-fn read_all_formats(deadline: &Deadline) -> Result<Formats> {
-    let mut clipboard = open(deadline)?;
+fn read_all_formats(environment: &Environment, deadline: &Deadline) -> Result<Formats> {
+    let mut clipboard = open(environment, deadline)?;
     let mut remaining_bytes = MAX_BYTES;
     // X11 apps offer these targets, which are requests and hold no contents.
     let is_format = |mime: &String| {
@@ -138,7 +156,7 @@ fn read_all_formats(deadline: &Deadline) -> Result<Formats> {
     mime_types.into_iter().filter(is_format).map(copy).collect()
 }
 
-pub struct Selection;
+pub struct Selection(pub Environment);
 
 impl Selection {
     /// Whether this process owns the clipboard, whose contents would then be lost if it exited.
@@ -152,7 +170,8 @@ impl Selection {
     /// Copies the clipboard's contents and becomes their owner. The returned function blocks until
     /// another client takes the clipboard.
     pub fn take_over(deadline: &Deadline) -> Result<impl FnOnce() + use<>> {
-        let owner = set_contents(read_all_formats(deadline)?, deadline)?;
+        let environment = &Environment::default();
+        let owner = set_contents(environment, read_all_formats(environment, deadline)?, deadline)?;
         Ok(move || {
             owner.replaced.wait_while(&mut owner.is_current.lock(), |is_current| *is_current)
         })
@@ -161,7 +180,7 @@ impl Selection {
 
 impl Clipboard for Selection {
     fn read(&self, deadline: &Deadline) -> Result<ClipboardContent> {
-        let mut clipboard = open(deadline)?;
+        let mut clipboard = open(&self.0, deadline)?;
         let mime_types = clipboard.types(deadline)?;
         let has = |mime: &&str| mime_types.iter().any(|offered| offered == mime);
         Ok(match TEXT_TYPES.into_iter().find(has) {
@@ -180,10 +199,10 @@ impl Clipboard for Selection {
     }
 
     fn read_primary(&self, mime: &str, deadline: &Deadline) -> Result<Option<Vec<u8>>> {
-        let conn = WaylandConnection::connect(deadline)?;
+        let conn = WaylandConnection::connect(&self.0, deadline)?;
         // Mutter's own interface has only the clipboard, but it shares both with Xwayland.
         if !data_control::is_offered(&conn) {
-            return a11y_x11::Selection.read_primary(mime, deadline);
+            return a11y_x11::Selection(self.0.clone()).read_primary(mime, deadline);
         }
         let mut primary = data_control::open(conn, Board::Primary)?;
         if !primary.types(deadline)?.iter().any(|offered| offered == mime) {
@@ -193,15 +212,16 @@ impl Clipboard for Selection {
     }
 
     fn write(&self, text: &str, deadline: &Deadline) -> Result<()> {
-        set_contents(text_formats(text), deadline).map(drop)
+        set_contents(&self.0, text_formats(text), deadline).map(drop)
     }
 
     fn set_temporarily(&self, text: &str, deadline: &Deadline) -> Result<Box<dyn ClipboardGuard>> {
-        let previous = read_all_formats(deadline)?;
+        let previous = read_all_formats(&self.0, deadline)?;
         // This uses a separate deadline. Cancelling halfway could replace the clipboard without
         // returning the guard that restores it.
         Ok(Box::new(Guard {
-            owner: set_temporary_text(text, &Deadline::after(RESPONSE_TIMEOUT))?,
+            environment: self.0.clone(),
+            owner: set_temporary_text(&self.0, text, &Deadline::after(RESPONSE_TIMEOUT))?,
             previous,
         }))
     }
@@ -210,6 +230,7 @@ impl Clipboard for Selection {
 /// Temporary text on the clipboard. Dropping this restores the earlier contents, unless someone
 /// else has copied in the meantime.
 struct Guard {
+    environment: Environment,
     owner: Arc<Owner>,
     previous: Formats,
 }
@@ -219,7 +240,8 @@ impl ClipboardGuard for Guard {
         if !*self.owner.is_current.lock() {
             return Err(Error::new(Code::UserActive, "someone has copied something meanwhile"));
         }
-        self.owner = set_temporary_text(text, &Deadline::after(RESPONSE_TIMEOUT))?;
+        self.owner =
+            set_temporary_text(&self.environment, text, &Deadline::after(RESPONSE_TIMEOUT))?;
         Ok(())
     }
 
@@ -232,6 +254,7 @@ impl Drop for Guard {
     fn drop(&mut self) {
         if *self.owner.is_current.lock() {
             _ = set_contents(
+                &self.environment,
                 std::mem::take(&mut self.previous),
                 &Deadline::after(RESPONSE_TIMEOUT),
             );

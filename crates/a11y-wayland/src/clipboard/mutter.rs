@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
+use a11y_core::backend::Environment;
 use a11y_core::{Deadline, Result};
 use futures_util::{FutureExt, StreamExt};
 use zbus::zvariant::{self, OwnedObjectPath, OwnedValue, Value};
@@ -101,13 +102,17 @@ fn parse_owner_change(signal: &Message) -> Option<(bool, Vec<String>)> {
     Some((is_ours, types.unwrap_or_default()))
 }
 
-pub(super) fn is_offered(deadline: &Deadline) -> bool {
-    bus::is_running(REMOTE_DESKTOP, deadline)
+pub(super) fn is_offered(environment: &Environment, deadline: &Deadline) -> bool {
+    bus::is_running(environment, REMOTE_DESKTOP, deadline)
 }
 
-pub(super) fn open(deadline: &Deadline) -> Result<Box<dyn ClipboardAccess>> {
-    let opened = bus::run(deadline, async {
-        let bus = bus::connect().await?;
+pub(super) fn open(
+    environment: &Environment,
+    deadline: &Deadline,
+) -> Result<Box<dyn ClipboardAccess>> {
+    let environment = environment.clone();
+    let opened = bus::run(deadline, async move {
+        let bus = bus::connect(&environment).await?;
         let session = Session {
             bus: bus.clone(),
             path: REMOTE_DESKTOP.call(&bus, "CreateSession", ()).await?,

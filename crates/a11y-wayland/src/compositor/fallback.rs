@@ -5,19 +5,22 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
-use a11y_core::backend::{Accessibility, App, NativeId, NativeWindow};
+use a11y_core::backend::{Accessibility, App, Environment, NativeId, NativeWindow};
 use a11y_core::{Code, Deadline, Element, Error, OnScreen, Point, Rect, Result, States};
 
 use super::{Command, Compositor, Scene, Toplevel, basic_window, gnome};
 
-pub(crate) struct FallbackCompositor(pub(crate) Arc<dyn Accessibility>);
+pub(crate) struct FallbackCompositor {
+    pub(crate) environment: Environment,
+    pub(crate) apps: Arc<dyn Accessibility>,
+}
 
-fn unsupported_error(what: &str) -> Error {
+fn unsupported_error(environment: &Environment, what: &str) -> Error {
     let error = Error::new(
         Code::Unsupported,
         format!("this needs {what}, which the compositor does not give"),
     );
-    error.with_hint(if gnome::is_shell_running(&Deadline::after(Duration::from_secs(1))) {
+    error.with_hint(if gnome::is_shell_running(environment, &Deadline::after(Duration::from_secs(1))) {
         "run `a11y doctor --install-extension`, then log in again; until then use element actions, and keys in the window that has the focus"
     } else {
         "on sway or Hyprland, pass on SWAYSOCK or HYPRLAND_INSTANCE_SIGNATURE; elsewhere use element actions, and keys in the window that has the focus"
@@ -44,13 +47,13 @@ fn to_toplevel(app: &App, element: Element) -> Toplevel {
 
 impl Compositor for FallbackCompositor {
     fn mechanism(&self) -> Result<&'static str> {
-        Err(unsupported_error("the positions of windows"))
+        Err(unsupported_error(&self.environment, "the positions of windows"))
     }
 
     fn scene(&self, _: Option<Point<OnScreen>>, deadline: &Deadline) -> Result<Scene> {
-        let apps = self.0.apps(deadline)?;
+        let apps = self.apps.apps(deadline)?;
         let app_windows = |app: &App| {
-            self.0
+            self.apps
                 .windows(app.id, deadline)
                 .unwrap_or_default()
                 .into_iter()
@@ -74,7 +77,7 @@ impl Compositor for FallbackCompositor {
             {
                 Ok(())
             }
-            _ => Err(unsupported_error("control of windows")),
+            _ => Err(unsupported_error(&self.environment, "control of windows")),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+use a11y_core::backend::Environment;
 use a11y_core::{Code, Deadline, Error, Result};
 use serde_json::{Value, json};
 use zbus::Connection;
@@ -30,8 +31,8 @@ pub(super) async fn is_extension_running(bus: &Connection) -> Result<bool> {
         && EXTENSION.call::<String>(bus, "Call", r#"{"verb": "describe"}"#).await.is_ok())
 }
 
-pub(super) fn is_shell_running(deadline: &Deadline) -> bool {
-    bus::is_running(EXTENSION, deadline)
+pub(super) fn is_shell_running(environment: &Environment, deadline: &Deadline) -> bool {
+    bus::is_running(environment, EXTENSION, deadline)
 }
 
 impl Script for Gnome {

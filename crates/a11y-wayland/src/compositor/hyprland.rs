@@ -5,7 +5,7 @@ use std::io::Read;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
-use a11y_core::backend::{Display, NativeId, NativeWindow};
+use a11y_core::backend::{Display, Environment, NativeId, NativeWindow};
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Rect, Result};
 use serde::Deserialize;
@@ -109,10 +109,10 @@ impl Monitor {
 }
 
 impl Hyprland {
-    pub(super) fn find() -> Option<Self> {
-        let socket = runtime_folder()
+    pub(super) fn find(environment: &Environment) -> Option<Self> {
+        let socket = runtime_folder(environment)
             .join("hypr")
-            .join(crate::env_var("HYPRLAND_INSTANCE_SIGNATURE")?)
+            .join(environment.get("HYPRLAND_INSTANCE_SIGNATURE")?)
             .join(".socket.sock");
         UnixStream::connect(&socket).is_ok().then_some(Self(socket))
     }

@@ -1,5 +1,6 @@
 //! KWin, through a script that is loaded for each request and calls us back.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use a11y_core::{Deadline, Result};
@@ -9,13 +10,16 @@ use zbus::{Connection, MessageStream};
 
 use super::scripted::Script;
 use crate::bus::{self, Object, bus_error};
-use crate::connection::{RESPONSE_TIMEOUT, runtime_folder};
+use crate::connection::RESPONSE_TIMEOUT;
 
 pub(crate) const SCRIPTING: Object =
     Object::new("org.kde.KWin", "/Scripting", "org.kde.kwin.Scripting");
 const SCRIPT: &str = include_str!("../../scripts/kwin.js");
 
-pub(super) struct Kwin(pub(super) Connection);
+pub(super) struct Kwin {
+    pub(super) bus: Connection,
+    pub(super) runtime_folder: PathBuf,
+}
 
 /// Loads and starts the script at `path`, and waits for it to call back with its response.
 async fn run_script(bus: &Connection, path: &str, name: &str) -> Result<String> {
@@ -45,13 +49,13 @@ impl Script for Kwin {
 
     fn run(&self, request: Value, deadline: &Deadline) -> Result<String> {
         static RUN_COUNT: AtomicU64 = AtomicU64::new(0);
-        let bus = self.0.clone();
+        let bus = self.bus.clone();
         let name =
             format!("a11y-{}-{}", std::process::id(), RUN_COUNT.fetch_add(1, Ordering::Relaxed));
         let file = tempfile::Builder::new()
             .prefix("a11y-")
             .suffix(".js")
-            .tempfile_in(runtime_folder())
+            .tempfile_in(&self.runtime_folder)
             .map_err(bus_error)?;
         let call = json!([bus.unique_name().map(ToString::to_string), name, request]);
         std::fs::write(&file, format!("{SCRIPT}\nserve.apply(null, {call});\n"))

@@ -11,7 +11,7 @@ mod sway;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 
-use a11y_core::backend::{Display, NativeId, NativeWindow, WindowRequest};
+use a11y_core::backend::{Display, Environment, NativeId, NativeWindow, WindowRequest};
 use a11y_core::{Deadline, OnScreen, Point, Rect, Result};
 
 pub(crate) use fallback::FallbackCompositor;
@@ -160,22 +160,27 @@ fn basic_window(
 }
 
 /// Returns the first compositor interface that responds.
-pub(crate) fn find(deadline: &Deadline) -> Result<Option<Arc<dyn Compositor>>> {
+pub(crate) fn find(
+    environment: &Environment,
+    deadline: &Deadline,
+) -> Result<Option<Arc<dyn Compositor>>> {
     // Check the socket first, so that a compositor that has exited is not mistaken for an
     // unsupported one.
-    UnixStream::connect(connection::socket()).map_err(connection::compositor_error)?;
-    if let Some(sway) = sway::Sway::find() {
+    UnixStream::connect(connection::socket(environment)).map_err(connection::compositor_error)?;
+    if let Some(sway) = sway::Sway::find(environment) {
         return Ok(Some(Arc::new(sway)));
     }
-    if let Some(hyprland) = hyprland::Hyprland::find() {
+    if let Some(hyprland) = hyprland::Hyprland::find(environment) {
         return Ok(Some(Arc::new(hyprland)));
     }
-    bus::run(deadline, async {
-        let bus = bus::connect().await?;
+    let environment = environment.clone();
+    bus::run(deadline, async move {
+        let bus = bus::connect(&environment).await?;
         Ok(if gnome::is_extension_running(&bus).await? {
             Some(Arc::new(gnome::Gnome(bus)) as _)
         } else if KWIN.is_running(&bus).await? {
-            Some(Arc::new(kwin::Kwin(bus)) as _)
+            let runtime_folder = connection::runtime_folder(&environment);
+            Some(Arc::new(kwin::Kwin { bus, runtime_folder }) as _)
         } else {
             None
         })

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
-use a11y_core::backend::{Display, NativeId, NativeWindow};
+use a11y_core::backend::{Display, Environment, NativeId, NativeWindow};
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Rect, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -109,8 +109,8 @@ impl Node {
 }
 
 impl Sway {
-    pub(super) fn find() -> Option<Self> {
-        let socket = PathBuf::from(crate::env_var("SWAYSOCK")?);
+    pub(super) fn find(environment: &Environment) -> Option<Self> {
+        let socket = PathBuf::from(environment.get("SWAYSOCK")?);
         UnixStream::connect(&socket).is_ok().then_some(Self(socket))
     }
 

@@ -8,6 +8,7 @@ use std::ffi::CStr;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
+use a11y_core::backend::Environment;
 use a11y_core::{Code, Deadline, Error, Result};
 use a11y_x11::keysyms::canonical;
 use foldhash::HashMap;
@@ -43,8 +44,8 @@ pub(super) enum Stroke {
 }
 
 impl Layouts {
-    pub(super) fn read(deadline: &Deadline) -> Result<Self> {
-        let mut conn = WaylandConnection::connect(deadline)?;
+    pub(super) fn read(environment: &Environment, deadline: &Deadline) -> Result<Self> {
+        let mut conn = WaylandConnection::connect(environment, deadline)?;
         let seat: WlSeat = conn.bind(1)?;
         // Requesting a keyboard from a seat that has none crashes GNOME Shell.
         let has_keyboard = conn.wait_for(deadline, |_: WlSeat, event| match event {

@@ -11,7 +11,9 @@ mod virtual_devices;
 
 use std::time::Duration;
 
-use a11y_core::backend::{self, App, Button, Direction, Gesture, Input, NativeId, PointerTarget};
+use a11y_core::backend::{
+    self, App, Button, Direction, Environment, Gesture, Input, NativeId, PointerTarget,
+};
 use a11y_core::keys::Chord;
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
@@ -89,11 +91,15 @@ pub(crate) struct DeviceCache {
     grant: PermissionRequest<portal::Grant>,
 }
 
-pub(crate) fn mechanism(conn: &WaylandConnection, deadline: &Deadline) -> Result<String> {
+pub(crate) fn mechanism(
+    environment: &Environment,
+    conn: &WaylandConnection,
+    deadline: &Deadline,
+) -> Result<String> {
     if virtual_devices::is_offered(conn) {
         return Ok("the virtual keyboard and pointer".into());
     }
-    let frequency = if crate::bus::portal_version("RemoteDesktop", deadline)? < 2 {
+    let frequency = if crate::bus::portal_version(environment, "RemoteDesktop", deadline)? < 2 {
         "once for each server or daemon"
     } else {
         "once"
@@ -128,12 +134,12 @@ impl Wayland {
         let is_new = cached.is_none();
         let devices: Box<dyn Devices> = match cached {
             Some(cached) => cached,
-            None => match WaylandConnection::connect(deadline)? {
+            None => match WaylandConnection::connect(&self.0.environment, deadline)? {
                 conn if virtual_devices::is_offered(&conn) => {
                     Box::new(virtual_devices::VirtualDevices::new(conn, deadline)?)
                 }
                 _ => {
-                    let request = portal::Grant::request();
+                    let request = portal::Grant::request(self.0.environment.clone());
                     let response = grant.ask("use the keyboard and pointer", deadline, request)?;
                     Box::new(portal::Portal::new(response.value, deadline)?)
                 }

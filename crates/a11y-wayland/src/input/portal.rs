@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use a11y_core::backend::Direction;
+use a11y_core::backend::{Direction, Environment};
 use a11y_core::{Code, Deadline, Error, OnScreen, Point, Result};
 use ashpd::desktop::remote_desktop::{
     Axis, DeviceType, KeyState, RemoteDesktop, SelectDevicesOptions,
@@ -27,6 +27,7 @@ const FORWARDING_DELAY: Duration = Duration::from_millis(4);
 
 /// A portal session in which the user has allowed both the keyboard and the pointer.
 pub(super) struct Grant {
+    environment: Environment,
     portal: RemoteDesktop,
     session: Session<RemoteDesktop>,
     token_file: Option<PathBuf>,
@@ -53,8 +54,8 @@ fn refusal_error() -> Error {
 }
 
 impl Grant {
-    pub(super) async fn request() -> Result<Self> {
-        let (bus, is_registered) = identity::connect().await?;
+    pub(super) async fn request(environment: Environment) -> Result<Self> {
+        let (bus, is_registered) = identity::connect(&environment).await?;
         let required_devices = DeviceType::Keyboard | DeviceType::Pointer;
         let token_file = token_file(is_registered);
         let token = token_file.as_ref().and_then(|path| std::fs::read_to_string(path).ok());
@@ -81,7 +82,8 @@ impl Grant {
         let granted = asked
             .await
             .map_err(|error| bus::portal_error(error, "RemoteDesktop", refusal_error))?;
-        let grant = Self { portal, session, token_file, owner: portal_owner(&bus).await };
+        let grant =
+            Self { environment, portal, session, token_file, owner: portal_owner(&bus).await };
         // The old token is used up only now. A token for a partial grant is not saved, because it
         // would restore the same partial grant.
         let is_complete = granted.devices().contains(required_devices);
@@ -116,7 +118,7 @@ pub(super) struct Portal {
 impl Portal {
     pub(super) fn new(grant: Grant, deadline: &Deadline) -> Result<Self> {
         // Plasma 5 and 6 treat one scroll step as one pixel.
-        let is_plasma = bus::is_running(crate::compositor::KWIN, deadline);
+        let is_plasma = bus::is_running(&grant.environment, crate::compositor::KWIN, deadline);
         let mut portal = Self {
             grant: grant.into(),
             layouts: Layouts::default(),
@@ -132,7 +134,7 @@ impl Portal {
         .into_iter()
         .try_for_each(|event| portal.send(event))?;
         deadline.sleep(NEW_DEVICE_DELAY);
-        portal.layouts = Layouts::read(deadline)?;
+        portal.layouts = Layouts::read(&portal.grant.environment, deadline)?;
         Ok(portal)
     }
 
@@ -247,7 +249,8 @@ impl Devices for Portal {
     }
 
     fn refresh(&mut self) -> bool {
-        self.layouts = Layouts::read(&Deadline::after(RESPONSE_TIMEOUT)).unwrap_or_default();
+        self.layouts = Layouts::read(&self.grant.environment, &Deadline::after(RESPONSE_TIMEOUT))
+            .unwrap_or_default();
         self.send(Event::Motion(0, 0)).is_ok()
     }
 }

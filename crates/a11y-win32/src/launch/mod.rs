@@ -34,8 +34,7 @@ impl Launcher for SystemLauncher {
         let work = move || {
             let _apartment = Apartment::enter();
             let mut started = launch(&request)?;
-            let mut files =
-                request.words().map(|word| request.path_of(word)).filter(|path| path.is_file());
+            let mut files = request.files(Path::is_file).into_iter();
             let file =
                 files.find(|path| !find::is_program(path) && !find::has_extension(path, "lnk"));
             started.file_name = file.and_then(|file| Some(file.file_name()?.to_str()?.to_owned()));

@@ -78,17 +78,10 @@ fn read_all_formats(environment: &Environment, deadline: &Deadline) -> Result<Ve
         .map_err(RequestError::into_error)
 }
 
-/// The selections of the desktop that the variables name.
-pub struct Selections(pub Environment);
-
-/// The selections of this process's own desktop.
-pub struct Selection;
+/// The `CLIPBOARD` selection of the desktop that the variables name.
+pub struct Selection(pub Environment);
 
 impl Selection {
-    pub fn read_primary(&self, mime: &str, deadline: &Deadline) -> Result<Option<Vec<u8>>> {
-        Selections(Environment::default()).read_primary(mime, deadline)
-    }
-
     /// Whether this process owns the clipboard, whose contents would then be lost if it exited.
     pub fn is_ours() -> bool {
         LAST_OWNER.lock().as_ref().is_some_and(Owner::is_current)
@@ -104,7 +97,7 @@ impl Selection {
     }
 }
 
-impl Clipboard for Selections {
+impl Clipboard for Selection {
     fn read(&self, deadline: &Deadline) -> Result<ClipboardContent> {
         Reader::new(&self.0, deadline)
             .and_then(|reader| reader.read_text())
