@@ -124,9 +124,14 @@ impl Registry {
         let replies = query_all(&mut bus.wire, &calls, timeout, deadline)?;
         for ((_, entry), replies) in unidentified.iter_mut().zip(replies.chunks(4)) {
             let text = |index: usize| replies[index].name();
-            entry.identified = Some(replies.iter().all(|reply| reply.message.is_some()));
+            let has_answered = replies.iter().all(|reply| reply.message.is_some());
+            // AccessKit's name is empty until the app's first frame.
+            let is_early = replies[2].property::<String>().is_some_and(|name| name.is_empty());
+            entry.identified = Some(has_answered && !is_early);
             entry.app.pid = replies[0].get().unwrap_or(entry.app.pid);
-            entry.app.name = text(1);
+            if replies[1].message.is_some() {
+                entry.app.name = text(1);
+            }
             entry.app.toolkit = format!("{} {}", text(2), text(3)).trim().to_owned();
         }
         Ok(())
