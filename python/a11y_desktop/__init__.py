@@ -20,6 +20,7 @@ __version__ = _VERSION
 
 if TYPE_CHECKING:
     from ._api import *  # noqa: F403
+    from ._generated.errors import *  # noqa: F403
 else:
     # pytest imports this for the plug-in in every project, so the rest waits until it is used.
     def __getattr__(name):

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 from ._driver import Driver
 from ._error import Error
-from ._generated.errors import NoDesktopError, NotFoundError
+from ._generated.errors import NotFoundError
 from ._reply import Json, Reply
 
 OnClose: TypeAlias = Literal["quit", "kill", "keep"]
@@ -29,13 +29,21 @@ class Lifetime:
     def close(self) -> None:
         if self.driver.is_inherited:
             return
+        failures = []
         with self._closing:
             try:
                 while self.started_pids and self._on_close != "keep":
-                    self._end_or_warn(self.started_pids.pop())
+                    pid = self.started_pids.pop()
+                    try:
+                        self.end_app(pid, force=self._on_close == "kill")
+                    except Error as error:
+                        failures.append(f"the app with pid {pid} is left running: {error.message}")
             finally:
                 self.driver.close()
                 _open.discard(self)
+        # A filter can turn a warning into an exception, so nothing is left to do by now.
+        if failures:
+            warnings.warn("\n".join(failures), stacklevel=3)
 
     def close_in_background(self) -> None:
         """The collector may run on any thread, even the one that reads the driver's replies."""
@@ -51,15 +59,6 @@ class Lifetime:
             if self._call("output", {"pid": pid}).result["status"] is None:
                 self._call("window", {"action": "quit", "window": f"pid:{pid}", "force": force})
 
-    def _end_or_warn(self, pid: int) -> None:
-        try:
-            self.end_app(pid, force=self._on_close == "kill")
-        except NoDesktopError:
-            # The driver has died, which the call that found it so has reported.
-            pass
-        except Error as error:
-            warnings.warn(f"the app with pid {pid} is left running: {error.message}", stacklevel=1)
-
     def _call(self, name: str, arguments: Json) -> Reply:
         return self.driver.call({"call": name, "arguments": arguments}, mutates=False, ask=None)
 
@@ -69,5 +68,7 @@ _open: set[Lifetime] = set()
 
 @atexit.register
 def _close_all() -> None:
-    for lifetime in list(_open):
-        lifetime.close()
+    # One that fails must not keep the others open.
+    with contextlib.ExitStack() as stack:
+        for lifetime in list(_open):
+            stack.callback(lifetime.close)

@@ -12,17 +12,20 @@ from ._actions import ActionOptions, Aim, Pointable
 from ._generated.enums import Role, State
 from ._generated.errors import InvalidArgumentError, UnsupportedError
 from ._results.actions import Outcome, parse_outcome
-from ._results.reads import Matches, Reading, parse_matches, parse_reading
+from ._results.reads import Matches, Reading, Table, parse_matches, parse_reading, parse_table
 from ._scope import Scope
 from ._selectors import as_step, attribute, quote, word
 from ._session import Session
 from ._values import Value, block_text, nonblank, optional_nonblank, value_text
-from ._whole import ReadRange, incomplete_error, require_shown, shown_texts, whole_rows, whole_text
+from ._whole_text import incomplete_error, text_inside, whole_text
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 __tracebackhide__ = True
+
+# Half of the refs that can be in use at once.
+_MAX_PINNED = 10_000
 
 
 class Container(Scope):
@@ -147,8 +150,12 @@ class Locator(Container, Pointable):
         Each stays with its own element, even when others come, go or move.
         """
         reply = self._calls.all(window=self._window, selector=self._target, timeout=timeout)
-        refs = [match["ref"] for match in reply.result["matches"]]
-        return [Locator(self._calls, self._window, ref, ref) for ref in refs]
+        if (count := reply.result["count"]) > _MAX_PINNED:
+            raise InvalidArgumentError(
+                f"{count} elements match, and at most {_MAX_PINNED} can be listed",
+                recovery="narrow the selector, or use snapshot",
+            )
+        return [self._pinned(match["ref"]) for match in reply.result["matches"]]
 
     def count(self, *, timeout: float | None = None) -> int:
         """How many match now. It fails if rows that were not read might match too."""
@@ -166,25 +173,24 @@ class Locator(Container, Pointable):
 
     def read(self, *, timeout: float | None = None) -> Reading:
         """The value, properties and actions of the one match."""
-        return self._read(self._target, timeout)
+        return self._read(timeout)
 
     def read_range(self, range: str, *, timeout: float | None = None) -> Reading:
         """Characters or rows as in `1:5000`, counted from 1 with both ends, or cells: `A1:D20`."""
-        return self._read(self._target, timeout, range=range)
+        return self._read(timeout, range=range)
 
     def read_formats(self, range: str, *, timeout: float | None = None) -> Reading:
         """Cells of a sheet, with their `formats`."""
-        return self._read(self._target, timeout, range=range, format=True)
+        return self._read(timeout, range=range, format=True)
 
     def search(
         self, text: str, *, range: str | None = None, timeout: float | None = None
     ) -> Reading:
         """The `places` where `text` occurs, in a text or a table of any size."""
-        return self._read(self._target, timeout, range=range, search=nonblank(text, "the text"))
+        return self._read(timeout, range=range, search=nonblank(text, "the text"))
 
     def _read(
         self,
-        target: str,
         timeout: float | None,
         *,
         range: str | None = None,
@@ -193,7 +199,7 @@ class Locator(Container, Pointable):
     ) -> Reading:
         reply = self._calls.read(
             window=self._window,
-            target=target,
+            target=self._target,
             range=optional_nonblank(range, "the range"),
             search=search,
             format=format,
@@ -201,9 +207,8 @@ class Locator(Container, Pointable):
         )
         return parse_reading(reply)
 
-    def _reader(self, first: Reading, timeout: float | None) -> ReadRange:
-        """Reads more of the same element, even if the selector has come to match another."""
-        return lambda range: self._read(first.element.ref or self._target, timeout, range=range)
+    def _pinned(self, ref: str) -> Locator:
+        return Locator(self._calls, self._window, ref, ref)
 
     def name(self, *, timeout: float | None = None) -> str:
         """The name of the one match."""
@@ -212,39 +217,40 @@ class Locator(Container, Pointable):
     def value(self, *, timeout: float | None = None) -> str:
         """The whole value of a control, or what a cell shows. It fails for a password."""
         first = self.read(timeout=timeout)
-        require_shown([first.element])
-        if first.element.role is Role.CELL and first.text is not None:
-            return whole_text(first, self._reader(first, timeout))
-        if first.element.value is None:
-            raise UnsupportedError(f"{first.element} has no value that can be read")
-        if first.element.length is None:
-            return first.element.value
-        return whole_text(first, self._reader(first, timeout))
+        element = first.element
+        if element.role is Role.CELL or element.length is not None or element.missing is not None:
+            return self._whole_text(first, timeout)
+        if element.value is None:
+            raise UnsupportedError(f"{element} has no value that can be read")
+        return element.value
 
     def text(self, *, timeout: float | None = None) -> str:
         """The whole text of a label, a field or a document. It fails rather than give a part.
 
         A container gives the texts and values that are inside it, with spaces between them.
         """
-        first = self.read(timeout=timeout)
-        if first.text is not None:
-            return whole_text(first, self._reader(first, timeout))
-        if State.PASSWORD in first.element.states:
-            raise UnsupportedError(f"{first.element} has no text that can be read")
-        ref = first.element.ref or self._target
-        snapshot = Locator(self._calls, self._window, ref, ref).snapshot(timeout=timeout)
-        if not snapshot.complete:
-            unread = (f"{node}: {node.unread}" for node in snapshot.walk() if node.unread)
-            raise incomplete_error(first.element, unread)
-        return " ".join(text for root in snapshot.roots for text in shown_texts(root))
+        return self._whole_text(self.read(timeout=timeout), timeout)
+
+    def _whole_text(self, first: Reading, timeout: float | None) -> str:
+        element = first.element
+        if State.PASSWORD in element.states:
+            raise incomplete_error(element, ["a password is never read"])
+        if element.missing is not None:
+            raise incomplete_error(element, [element.missing])
+        # The selector may come to match another element between two calls.
+        same = self if element.ref is None else self._pinned(element.ref)
+        if first.text is None:
+            return text_inside(same.snapshot(timeout=timeout))
+        return whole_text(first, lambda range: same.read_range(range, timeout=timeout))
+
+    def table(self, *, timeout: float | None = None) -> Table:
+        """What every cell of a table shows, whatever its size. It fails rather than give a part."""
+        reply = self._calls.table(window=self._window, target=self._target, timeout=timeout)
+        return parse_table(reply)
 
     def rows(self, *, timeout: float | None = None) -> list[list[str]]:
-        """What all of a table's cells show, without its headers. It fails rather than give a part.
-
-        A check box gives `true` or `false`. A sheet ends at its last row and column in use.
-        """
-        first = self.read(timeout=timeout)
-        return whole_rows(first, self._reader(first, timeout))
+        """The rows of `table`, as lists."""
+        return [list(row) for row in self.table(timeout=timeout).rows]
 
     def states(self, *, timeout: float | None = None) -> frozenset[State]:
         """Every state that the one match has now. To wait for one, use `expect`."""

@@ -12,7 +12,7 @@ from ._camera import VideoCamera
 from ._error import Error
 from ._events import Events
 from ._generated.enums import EventKind
-from ._generated.errors import NoDesktopError, NotFoundError
+from ._generated.errors import DeniedError, NoDesktopError, NotFoundError
 from ._locator import Container, Locator
 from ._reply import Reply
 from ._results.actions import Outcome, parse_outcome
@@ -160,7 +160,9 @@ class App(Window):
     def _has_output(self) -> bool:
         """An app may have been running with no window. a11y has no output of such an app."""
         try:
-            self.output()
+            # The settings may forbid reading, which says nothing about the app.
+            with contextlib.suppress(DeniedError):
+                self.output()
         except NotFoundError:
             return False
         return True

@@ -963,6 +963,21 @@ class Calls(ABC):
             confirm,
         )
 
+    def table(
+        self,
+        *,
+        target: str,
+        window: str | None = None,
+        timeout: float | None = None,
+        confirm: Confirm | None = None,
+    ) -> Reply:
+        """Give what every cell of a table shows, or fail.
+
+        - `target`: A ref or a selector
+        - `window`: App or window, as in tree
+        """
+        return self._send("table", {"target": target, "window": window}, timeout, confirm)
+
     def expect(
         self,
         *,

@@ -96,6 +96,16 @@ class Reading(Printed):
 
 
 @dataclass(frozen=True)
+class Table(Printed):
+    """What all the cells of a table show."""
+
+    headers: tuple[str, ...]
+    """The names of its columns. It is empty for a sheet, and for a table with no headers."""
+    rows: tuple[tuple[str, ...], ...]
+    """A check box gives `true` or `false`. A sheet ends at its last row and column in use."""
+
+
+@dataclass(frozen=True)
 class Waited(Printed):
     """A wait that has ended in time."""
 
@@ -149,6 +159,11 @@ def parse_reading(reply: Reply) -> Reading:
         complete=data["complete"],
         omitted=tuple(data["omitted"]),
     )
+
+
+def parse_table(reply: Reply) -> Table:
+    data = reply.result
+    return Table(reply.text, tuple(data["headers"]), tuple(map(tuple, data["rows"])))
 
 
 def parse_waited(reply: Reply) -> Waited:
