@@ -46,6 +46,13 @@ jobs:
         with:
           name: dumps-${{ matrix.os }}
           path: dumps
+      - name: The Python package starts its driver
+        if: ${{ !cancelled() }}
+        env:
+          PYTHONPATH: python
+          PYTHONUTF8: "1"
+          A11Y_BINARY: target/debug/a11y${{ runner.os == 'Windows' && '.exe' || '' }}
+        run: python -c "import a11y_desktop; print(a11y_desktop.Desktop().apps())"
       - name: Tests
         if: ${{ !cancelled() }}
         run: cargo test --locked --workspace --no-fail-fast

@@ -33,7 +33,10 @@ jobs:
           args: --release --locked --out dist
       - name: Try it
         shell: bash
-        run: pipx run --spec dist/*.whl a11y --version
+        run: |
+          python -m pip install --target installed dist/*.whl
+          PYTHONPATH=installed PYTHONUTF8=1 python -c "import a11y_desktop; print(a11y_desktop.Desktop().doctor())"
+          pipx run --spec dist/*.whl a11y --version
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.machine }}

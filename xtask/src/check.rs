@@ -68,7 +68,7 @@ const NOT_QUICK: &[&str] = &["::chromium", "::qt5", "::gtk3"];
 const BUILD_TESTS: &str = "test --locked --workspace --exclude xtask --no-run";
 const CLIPPY: &str = "clippy --locked --workspace --all-targets -- -D warnings";
 
-const PYTHON_TOOLS: &[&str] = &["mcp==2.4.1", "ruff==0.17.8"];
+const PYTHON_TOOLS: &[&str] = &["mcp==2.4.1", crate::python::RUFF];
 
 const NODE_TOOLS: &[&str] =
     &["eslint@9.39.1", "@eslint/js@9.39.1", "typescript@5.9.3", "@types/node@20.19.24"];
@@ -157,6 +157,7 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     if is_full_run {
         // These are the only tests in xtask, whose running binary must not be built again.
         cmd!(shell, "cargo test --locked --workspace --lib --quiet recordings::").run()?;
+        crate::python::run(shell, &crate::python::Options::default())?;
     }
     if is_current {
         // These tests are ignored by default, because older releases lack their apps or have other

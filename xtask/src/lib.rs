@@ -14,6 +14,7 @@ mod demo;
 mod film;
 mod fuzz;
 mod package;
+mod python;
 mod recordings;
 mod replay;
 mod setup;
@@ -37,6 +38,8 @@ enum Task {
     Census(census::Options),
     /// Run the linters alone
     Lint,
+    /// Lint the Python package, and test it from its wheel
+    Python(python::Options),
     /// Build the wheel, the npm package and the crates, and try each way to install
     Package,
     /// Have real MCP clients do a job with a scripted model, with no network but loopback
@@ -80,6 +83,7 @@ pub fn run() -> Result<()> {
         Task::Census(options) => census::run(&shell, &options),
         Task::Bench(options) => bench::run(&shell, &options),
         Task::Lint => check::lint(&shell),
+        Task::Python(options) => python::run(&shell, &options),
         Task::Package => package::run(&shell),
         Task::Clients(options) => clients::run(&shell, &options),
         Task::Cross => cross::run(&shell),

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use a11y_tests::{Job, Mcp, TestDesktop};
 use anyhow::{Context, Result, ensure};
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 use crate::setup;
 
-const PYTHON_TOOLS: &[&str] = &["maturin==1.17.0", "uv==0.13.15"];
+const PYTHON_TOOLS: &[&str] = &[crate::python::MATURIN, crate::python::UV];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Starts a server with `command`, has it save a letter in Mousepad, and checks the file.
@@ -86,6 +86,56 @@ fn try_npm(shell: &Shell, program: &Path, scratch: &Path, dist: &Path) -> Result
     try_server("npx", &["npx", "--yes", "--offline", "--package", text(&archive)?, "a11y"])
 }
 
+/// Has `python` save a letter in Mousepad through the package that is installed in `folder`.
+fn try_python(shell: &Shell, what: &str, python: Cmd, folder: &Path) -> Result<()> {
+    let scratch = shell.create_temp_dir()?;
+    let (script, letter) = (scratch.path().join("letter.py"), scratch.path().join("letter.txt"));
+    shell.copy_file("tests/fixtures/python_letter.py", &script)?;
+    let program = python.args([&script, &letter]).env_remove("A11Y_BINARY").read()?;
+    ensure!(Path::new(&program).starts_with(folder.canonicalize()?), "{what} ran {program}");
+    ensure!(shell.read_file(letter)? == "Dear Ada,", "{what} saved another text");
+    println!("ok: Python saves a letter in Mousepad, after {what}");
+    Ok(())
+}
+
+/// Installs the Python package in each way that puts its program in another place. No environment
+/// is activated.
+fn try_wheel(shell: &Shell, tools: &Path, wheel: &Path, url: &str, scratch: &Path) -> Result<()> {
+    let (pip, uv) = (tools.join("bin/pip"), tools.join("bin/uv"));
+    let system_python = || cmd!(shell, "/usr/bin/python3");
+    for (name, source) in [("file", text(wheel)?), ("git", &format!("git+{url}"))] {
+        let folder = scratch.join(name);
+        system_python().args(["-m", "venv"]).arg(&folder).run()?;
+        cmd!(shell, "{folder}/bin/pip install --quiet {source}").run()?;
+        let python = cmd!(shell, "{folder}/bin/python");
+        try_python(shell, &format!("pip install from {name}"), python, &folder)?;
+    }
+
+    let folder = scratch.join("user");
+    cmd!(shell, "{pip} install --quiet --user {wheel}").env("PYTHONUSERBASE", &folder).run()?;
+    let python = system_python().env("PYTHONUSERBASE", &folder);
+    try_python(shell, "pip install --user", python, &folder)?;
+
+    let folder = scratch.join("target");
+    cmd!(shell, "{pip} install --quiet --target {folder} {wheel}").run()?;
+    try_python(shell, "pip install --target", system_python().env("PYTHONPATH", &folder), &folder)?;
+
+    let folder = scratch.join("uv");
+    cmd!(shell, "{uv} venv --quiet --python /usr/bin/python3 {folder}").run()?;
+    cmd!(shell, "{uv} pip install --quiet --no-cache --python {folder} {wheel}").run()?;
+    try_python(shell, "uv pip install", cmd!(shell, "{folder}/bin/python"), &folder)
+}
+
+/// Builds the source distribution, and installs the package from it.
+fn try_sdist(shell: &Shell, tools: &Path, scratch: &Path, dist: &Path) -> Result<()> {
+    cmd!(shell, "{tools}/bin/maturin sdist --out {dist}").run()?;
+    let (archive, folder) =
+        (dist.join(format!("a11y_desktop-{VERSION}.tar.gz")), scratch.join("sdist"));
+    cmd!(shell, "/usr/bin/python3 -m venv {folder}").run()?;
+    cmd!(shell, "{folder}/bin/pip install --quiet --no-cache-dir {archive}").run()?;
+    try_python(shell, "pip install from the sdist", cmd!(shell, "{folder}/bin/python"), &folder)
+}
+
 pub(crate) fn run(shell: &Shell) -> Result<()> {
     setup::packages(
         shell,
@@ -118,6 +168,8 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
         ],
     )?;
     try_npm(shell, &target.join("release/a11y"), scratch, &dist)?;
+    try_wheel(shell, &python, &wheel, &url, scratch)?;
+    try_sdist(shell, &python, scratch, &dist)?;
 
     let crates = shell.create_dir(scratch.join("crates"))?;
     unpack_crates(shell, &crates)?;
@@ -132,6 +184,6 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo install --quiet --locked --force --root {scratch} --git {url} a11y-cli")
         .run()?;
     try_server("cargo install from git", &[text(&program)?])?;
-    println!("The wheel and the npm package are in {}", dist.display());
+    println!("The wheel, the sdist and the npm package are in {}", dist.display());
     Ok(())
 }

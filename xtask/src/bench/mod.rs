@@ -9,6 +9,7 @@ mod floor;
 mod growth;
 mod jobs;
 mod latency;
+mod python;
 mod reads;
 mod report;
 mod start;
@@ -34,7 +35,7 @@ pub(crate) struct Options {
     /// Fresh starts of each app, for the first reads
     #[arg(long, default_value_t = 3)]
     starts: usize,
-    /// Only the windows and jobs whose names contain this, or `reads`, `floor`, `growth`, `start`, `actions`, `latency`, `blocks`, or `capture` for `screenshots` and `ocr`
+    /// Only the windows and jobs whose names contain this, or `reads`, `floor`, `growth`, `start`, `actions`, `latency`, `python`, `blocks`, or `capture` for `screenshots` and `ocr`
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
     /// Leave the peers out
@@ -86,6 +87,9 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     }
     if wanted("latency") {
         latency::measure(&desk, &contenders[0])?;
+    }
+    if wanted("python") {
+        python::measure(&desk, &contenders[0])?;
     }
     if wanted("capture screenshots") {
         capture::screenshots(&desk, &contenders)?;
