@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
 use crate::system::{Release, System};
-use crate::{components, setup};
+use crate::{components, examples, setup};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -91,12 +91,14 @@ pub(crate) fn lint(shell: &Shell) -> Result<()> {
     let (deny, actionlint) = (setup::cargo_deny(shell)?, setup::actionlint(shell)?);
     cmd!(shell, "cargo fmt --all --check").run()?;
     cmd!(shell, "{actionlint}").run()?;
+    cmd!(shell, "{actionlint} examples/workflow.yml").run()?;
     cmd!(shell, "{python}/bin/ruff check --quiet").run()?;
-    cmd!(shell, "{python}/bin/ruff format --quiet --check tests").run()?;
+    cmd!(shell, "{python}/bin/ruff format --quiet --check tests examples").run()?;
     lint_scripts(shell)?;
     cmd!(shell, "rubocop --lint --format quiet --disable-pending-cops packaging/a11y.rb").run()?;
     cmd!(shell, "{deny} --locked check licenses bans sources").run()?;
     cmd!(shell, "cargo").args(CLIPPY.split(' ')).run()?;
+    examples::lint(shell)?;
     crate::api::check(shell)
 }
 
@@ -122,6 +124,7 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
         setup::browser(shell)?;
         if !options.quick {
             components::build(shell)?;
+            examples::build(shell)?;
         }
         if repeats_on_current {
             install_on(shell, Release::Debian13, &[])?;
@@ -142,6 +145,9 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
         let skip =
             |names: &[&str]| names.iter().map(|name| format!("--skip={name}")).collect::<Vec<_>>();
         for executable in test_executables(shell)? {
+            if executable.folder.ends_with("examples/rust") {
+                continue;
+            }
             let is_e2e = executable.name == "e2e";
             let filters = if is_e2e {
                 [QUICK.iter().map(|&name| name.into()).collect(), skip(NOT_QUICK)].concat()

@@ -11,11 +11,13 @@ mod clients;
 mod components;
 mod cross;
 mod demo;
+mod examples;
 mod film;
 mod fuzz;
 mod package;
 mod python;
 mod recordings;
+mod repeat;
 mod replay;
 mod setup;
 mod soak;
@@ -58,6 +60,11 @@ enum Task {
         #[arg(long)]
         only: Option<String>,
     },
+    /// Run the pytest suite of real apps many times, and measure a test's fixed cost
+    Repeat {
+        #[arg(long, default_value_t = 20)]
+        times: usize,
+    },
     /// Replay public recordings of real Windows and macOS trees, and print their outlines
     Recordings { folder: std::path::PathBuf },
     /// Check that memory stays flat over a long time
@@ -88,6 +95,7 @@ pub fn run() -> Result<()> {
         Task::Clients(options) => clients::run(&shell, &options),
         Task::Cross => cross::run(&shell),
         Task::Film => film::run(&shell),
+        Task::Repeat { times } => repeat::run(&shell, times),
         Task::Replay { times, only } => replay::run(&shell, times, only.as_deref()),
         Task::Recordings { folder } => recordings::run(&folder),
         Task::Soak(soak) => soak::run(&shell, &soak),

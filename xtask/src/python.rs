@@ -24,7 +24,8 @@ const PYTEST: [&str; 2] = ["pytest==9.2.0", "pytest-xdist==3.9.0"];
 const TOOLS: &[&str] = &[RUFF, MATURIN, UV, "mypy==2.5.0", PYTEST[0], PYTEST[1]];
 
 const GENERATED: &str = "python/a11y_desktop/_generated";
-const TESTS: &[&str] = &["python/tests"];
+const TESTS: &[&str] =
+    &["python/tests", "examples/gtk", "examples/qt", "examples/egui/test_egui.py"];
 
 /// Stands in for Cargo when maturin builds the wheel. Maturin builds one package, whose
 /// dependencies would get other features than the workspace's, and so would all be compiled again.
@@ -34,22 +35,13 @@ exec cargo "$@"
 "#;
 
 pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
-    setup::packages(shell, &[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS])?;
-    let tools = setup::python(shell, "python-package", TOOLS)?.join("bin");
-    cmd!(shell, "cargo build --locked --workspace --exclude xtask --bins").run()?;
+    let tools = prepare(shell)?;
     if options.filter.is_none() {
         check_generated(shell, &tools)?;
         lint(shell, &tools)?;
     }
     let scratch = shell.create_temp_dir()?;
-    let wheel = build_wheel(shell, &tools, scratch.path())?;
-    let environment = scratch.path().join("environment");
-    let python = options.python.as_deref().unwrap_or("/usr/bin/python3".as_ref());
-    cmd!(shell, "{tools}/uv venv --quiet --python {python} {environment}").run()?;
-    cmd!(shell, "{tools}/uv pip install --quiet --python {environment} {PYTEST...}").run()?;
-    // With its cache, uv would keep a copy of every wheel that was ever tested.
-    cmd!(shell, "{tools}/uv pip install --quiet --no-cache --python {environment} {wheel}")
-        .run()?;
+    let environment = install(shell, &tools, scratch.path(), options.python.as_deref())?;
     if options.filter.is_none() {
         check_manual_types(shell, &tools, &environment)?;
     }
@@ -59,6 +51,33 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     let _outside = shell.push_dir(scratch.path());
     let pytest = cmd!(shell, "{environment}/bin/pytest -q -n 2 -p no:cacheprovider {tests...}");
     Ok(pytest.args(filter).env_remove("PYTHONPATH").env_remove("A11Y_BINARY").run()?)
+}
+
+/// Installs and builds what the tests run, and returns the folder of the Python tools.
+pub(crate) fn prepare(shell: &Shell) -> Result<PathBuf> {
+    setup::packages(shell, &[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS])?;
+    let tools = setup::python(shell, "python-package", TOOLS)?.join("bin");
+    cmd!(shell, "cargo build --locked --workspace --exclude xtask --bins").run()?;
+    crate::examples::build(shell)?;
+    Ok(tools)
+}
+
+/// Makes a new environment in `scratch`, with pytest and the wheel, and returns its folder.
+pub(crate) fn install(
+    shell: &Shell,
+    tools: &Path,
+    scratch: &Path,
+    python: Option<&Path>,
+) -> Result<PathBuf> {
+    let wheel = build_wheel(shell, tools, scratch)?;
+    let environment = scratch.join("environment");
+    let python = python.unwrap_or("/usr/bin/python3".as_ref());
+    cmd!(shell, "{tools}/uv venv --quiet --python {python} {environment}").run()?;
+    cmd!(shell, "{tools}/uv pip install --quiet --python {environment} {PYTEST...}").run()?;
+    // With its cache, uv would keep a copy of every wheel that was ever tested.
+    cmd!(shell, "{tools}/uv pip install --quiet --no-cache --python {environment} {wheel}")
+        .run()?;
+    Ok(environment)
 }
 
 /// Compares the generated modules with what the program that was just built says of itself.
