@@ -114,7 +114,12 @@ impl<'a> Matcher<'a> {
         Ok(found)
     }
 
-    fn filter(&mut self, filter: &Filter, mut found: Vec<NodeId>, outer: Option<&[NodeId]>) -> Result<Vec<NodeId>> {
+    fn filter(
+        &mut self,
+        filter: &Filter,
+        mut found: Vec<NodeId>,
+        outer: Option<&[NodeId]>,
+    ) -> Result<Vec<NodeId>> {
         self.visit(found.len())?;
         match filter {
             _ if found.is_empty() => {}

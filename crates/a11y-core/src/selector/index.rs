@@ -4,7 +4,12 @@ use crate::outline::{NoRefs, describe};
 use crate::{Code, Error, NodeId, Result, Tree};
 
 /// `found` is in tree order, and was looked for inside `outer`. A negative `index` counts from its end.
-pub(super) fn pick(tree: &Tree, found: &[NodeId], outer: Option<&[NodeId]>, index: isize) -> Result<Vec<NodeId>> {
+pub(super) fn pick(
+    tree: &Tree,
+    found: &[NodeId],
+    outer: Option<&[NodeId]>,
+    index: isize,
+) -> Result<Vec<NodeId>> {
     let is_from_end = index < 0;
     let position = if is_from_end {
         found.len().checked_add_signed(index)
@@ -22,11 +27,14 @@ pub(super) fn pick(tree: &Tree, found: &[NodeId], outer: Option<&[NodeId]>, inde
     lists.dedup();
     // Counting the cells of one row passes no other row.
     let is_within_one_item = |list| {
-        let holds_all = |(_, item)| outer.is_some_and(|ids| ids.iter().all(|id| tree.subtree(item).contains(id)));
+        let holds_all = |(_, item)| {
+            outer.is_some_and(|ids| ids.iter().all(|id| tree.subtree(item).contains(id)))
+        };
         tree.items(list).any(holds_all)
     };
     let shifts = |&list: &NodeId| {
-        tree.lacks_items(list) && !is_within_one_item(list)
+        tree.lacks_items(list)
+            && !is_within_one_item(list)
             && picked.is_none_or(|picked| has_gap_on_the_way(tree, list, picked, is_from_end))
     };
     match lists.into_iter().find(shifts) {

@@ -83,15 +83,24 @@ fn a_count_or_a_position_that_unread_rows_could_change_is_refused() {
     assert_eq!(counts.map(|locator| locator.count().unwrap()), [1, 2, 2, 1]);
     assert_eq!(large.locator("cell").nth(2).text().unwrap(), "No. 2");
     assert_eq!(large.locator("row").has_text("No. 2").locator("cell").last().text().unwrap(), "4");
-    fails(large.locator("row").locator("cell").last().text(), Code::NotFound, &["has unread items"]);
+    fails(
+        large.locator("row").locator("cell").last().text(),
+        Code::NotFound,
+        &["has unread items"],
+    );
     fails(large.locator("cell").last().text(), Code::NotFound, &["has unread items"]);
     fails(large.locator("cell").nth(9).text(), Code::NotFound, &["has unread items"]);
 }
 
 #[test]
 fn a_listed_card_is_known_by_its_own_text() {
-    let card = |name: &str| format!("  group id={name}\n    text \"{name}\" id={name}-text\n    button \"Done\" id={name}-done\n");
-    let (fake, app) = connect(&format!("window\n  text \"Tasks\"\n{}{}", card("Milk"), card("Eggs")));
+    let card = |name: &str| {
+        format!(
+            "  group id={name}\n    text \"{name}\" id={name}-text\n    button \"Done\" id={name}-done\n"
+        )
+    };
+    let (fake, app) =
+        connect(&format!("window\n  text \"Tasks\"\n{}{}", card("Milk"), card("Eggs")));
     let cards = app.locator("group").all().unwrap();
     fake.replace(&card("Milk"), "");
     _ = cards[1].locator("button").click().unwrap();

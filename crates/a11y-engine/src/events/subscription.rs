@@ -83,8 +83,12 @@ impl Subscription {
             log: Mutex::new(EventLog::new(owner.call.now())),
             has_grown: Condvar::new(),
             profile: Profile {
-                kind: if owner.call.profile.is_program() { CallerKind::Library } else { CallerKind::Client },
- settings: owner.call.profile.settings.clone(),
+                kind: if owner.call.profile.is_program() {
+                    CallerKind::Library
+                } else {
+                    CallerKind::Client
+                },
+                settings: owner.call.profile.settings.clone(),
                 ..Profile::default()
             },
             memory: CallerMemory::default(),

@@ -66,9 +66,9 @@ fn entry_around(target: Node) -> Option<Node> {
     target.ancestors().find(|&outer| outer.role.is_item() || is_card(outer)).or_else(|| {
         // Identical controls outside a table are identified by the text that precedes them.
         let texts = if has_twin(target) { context(tree, id) } else { Vec::new() };
-        let labels = texts
-            .iter()
-            .filter(|entry| matches!(entry.relation, Relation::Label | Relation::OwnText | Relation::Heading));
+        let labels = texts.iter().filter(|entry| {
+            matches!(entry.relation, Relation::Label | Relation::OwnText | Relation::Heading)
+        });
         labels
             .map(|entry| target.snapshot().node(entry.source))
             .rfind(|label| label.parent() == target.parent())
