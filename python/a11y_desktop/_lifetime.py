@@ -13,6 +13,8 @@ from ._error import Error
 from ._generated.errors import NotFoundError
 from ._reply import Json, Reply
 
+__tracebackhide__ = True
+
 OnClose: TypeAlias = Literal["quit", "kill", "keep"]
 
 
