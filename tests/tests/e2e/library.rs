@@ -41,7 +41,7 @@ fn a_form_is_filled_in_and_asserted_on(toolkit: Toolkit) {
 
     let fruit = form.locator("listbox 'Fruit'").locator("option");
     expect(&fruit).to_have_count(3).unwrap();
-    _ = fruit.last().click().unwrap();
+    fruit.last().click().unwrap();
     app.logs(r#"fruit "Cherry""#);
     expect(&fruit.all().unwrap()[2]).to_be(State::Selected).unwrap();
     let tree = form.snapshot().unwrap();
@@ -90,7 +90,7 @@ fn office_cells_are_read_as_they_show_and_written_as_rows() {
     let mut wanted: Vec<_> = (1..=300).map(row).collect();
     wanted[1] = ["2", "Zoë", "0.25"].map(str::to_owned);
     assert_eq!(sheet.rows().unwrap(), wanted);
-    _ = calc.key("Cmd+S").unwrap();
+    calc.key("Cmd+S").unwrap();
     office::saved_with(&files, &path, "Zoë");
 }
 
@@ -105,7 +105,7 @@ fn cancelling_releases_a_held_key_and_says_that_it_was_sent() {
     app.logs(r#"code "X""#);
     token.cancel();
     assert!(holding.join().unwrap().unwrap_err().was_sent());
-    _ = form.locator("textbox 'Notes'").type_text("ab").unwrap();
+    form.locator("textbox 'Notes'").type_text("ab").unwrap();
     app.logs(r#"notes "ab""#);
 }
 
@@ -119,7 +119,7 @@ fn a_job_is_saved_as_a_flow_and_its_app_ends_with_the_desktop() {
     };
     let desktop = private_desktop();
     let editor = desktop.launch("mousepad").unwrap();
-    _ = editor.locator("textbox").set("Dear Ada,").unwrap();
+    editor.locator("textbox").set("Dear Ada,").unwrap();
     let entries = editor.menu("File").unwrap().entries;
     let save_as = entries.iter().find(|entry| entry.name.starts_with("Save As")).unwrap();
     _ = editor.as_locator().menu_path(["File", &save_as.name]).unwrap();

@@ -15,9 +15,9 @@ fn a_programs_actions_are_saved_without_refs_or_passwords_and_replay_on_another_
     };
     let (fake, desktop) = connect();
     let app = desktop.window("pid:1");
-    _ = app.locator("'Customer'").set("Zoë").unwrap();
-    _ = app.locator("'Key'").set("hunter22").unwrap();
-    _ = app.locator("row").has_text("INV-3").all().unwrap()[0].locator("button").click().unwrap();
+    app.locator("'Customer'").set("Zoë").unwrap();
+    app.locator("'Key'").set("hunter22").unwrap();
+    app.locator("row").has_text("INV-3").all().unwrap()[0].locator("button").click().unwrap();
     let saved = desktop.save_flow(&path, SaveOptions::default()).unwrap();
     let text = std::fs::read_to_string(&path).unwrap();
     assert!(!text.contains("hunter22") && !text.contains("unsaved"), "{saved}\n{text}");

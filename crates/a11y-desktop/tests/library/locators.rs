@@ -20,7 +20,7 @@ fn each_way_to_narrow_reaches_its_element() {
         (app.locator("button").filter("[id=pay2]"), "pay2"),
     ];
     for (locator, id) in cases {
-        _ = locator.click().unwrap();
+        locator.click().unwrap();
         let log = fake.log();
         assert!(log.len() == 1 && log[0].ends_with(id), "{locator:?}: {log:?}");
     }
@@ -52,7 +52,7 @@ fn listed_locators_stay_with_their_rows_when_others_go() {
     let overdue = app.locator("row").has_text("overdue").all().unwrap();
     assert_eq!(overdue.len(), 2);
     fake.replace("        | INV-1 | overdue | button \"Pay\" id=pay1 | id=row1\n", "");
-    _ = overdue[1].locator("button").click().unwrap();
+    overdue[1].locator("button").click().unwrap();
     assert!(fake.log()[0].ends_with("pay3"));
     fails(overdue[0].locator("button").click(), Code::Stale, &[]);
     fails(overdue[0].locator("button").count(), Code::Stale, &[]);
@@ -103,7 +103,7 @@ fn a_listed_card_is_known_by_its_own_text() {
         connect(&format!("window\n  text \"Tasks\"\n{}{}", card("Milk"), card("Eggs")));
     let cards = app.locator("group").all().unwrap();
     fake.replace(&card("Milk"), "");
-    _ = cards[1].locator("button").click().unwrap();
+    cards[1].locator("button").click().unwrap();
     assert!(fake.log()[0].ends_with("Eggs-done"));
     fake.replace(r#""Eggs""#, r#""Rent""#);
     fails(cards[1].locator("button").click(), Code::Stale, &["Rent"]);

@@ -40,7 +40,7 @@ fn the_callback_is_asked_before_anything_is_sent_and_its_no_stands() {
         INVOICES,
     );
     let delete = desktop.window("pid:1").locator("'Delete all'");
-    _ = delete.click().unwrap();
+    delete.click().unwrap();
     assert_eq!(fake.log().len(), 1);
     fails(delete.click(), Code::Denied, &["the answer was no"]);
     fails(delete.confirm().click(), Code::Denied, &[]);
@@ -53,8 +53,8 @@ fn with_no_callback_an_action_must_be_marked_as_confirmed() {
     let delete =
         |builder| connect_with(builder, INVOICES).1.window("pid:1").locator("'Delete all'");
     fails(delete(Desktop::builder()).click(), Code::ConfirmationRequired, &[]);
-    _ = delete(Desktop::builder()).confirm().click().unwrap();
-    _ = delete(Desktop::builder().confirm_all()).click().unwrap();
+    delete(Desktop::builder()).confirm().click().unwrap();
+    delete(Desktop::builder().confirm_all()).click().unwrap();
     fails(
         delete(Desktop::builder().confirm_all().confirm_by_human()).click(),
         Code::ConfirmationRequired,
@@ -73,14 +73,14 @@ fn a_token_stops_its_own_calls_and_no_others() {
     fails(expect(&app.locator("dialog")).to_be_visible(), Code::Timeout, &["cancelled"]);
     assert!(!fails(app.locator("checkbox").click(), Code::Timeout, &["cancelled"]).was_sent());
     assert!(fake.elapsed() < Duration::from_secs(1) && fake.log().is_empty());
-    _ = desktop.window("pid:1").locator("checkbox").click().unwrap();
+    desktop.window("pid:1").locator("checkbox").click().unwrap();
 }
 
 #[test]
 fn a_password_that_was_entered_shows_in_no_result_and_no_error() {
     let (fake, desktop) = connect_with(Desktop::builder().confirm_all(), INVOICES);
     let app = desktop.window("pid:1");
-    _ = app.locator("'Key'").set("hunter22").unwrap();
+    app.locator("'Key'").set("hunter22").unwrap();
     fake.on("Paid only", |fake| fake.replace("INV-2", "was hunter22"));
     let malformed = "[value=\"hunter22\"";
     let texts = [

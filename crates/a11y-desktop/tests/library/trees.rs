@@ -17,7 +17,7 @@ fn a_snapshot_has_every_element_where_an_outline_folds() {
     let last = tree.roots[0].children[0].children.last().unwrap();
     assert!(last.is(State::Offscreen) && last.states().any(|state| state == State::Enabled));
     assert_eq!((&*last.name, last.depth, last.bounds), ("Button 2999", 2, None));
-    _ = app.locator(last.reference.as_ref().unwrap()).click().unwrap();
+    app.locator(last.reference.as_ref().unwrap()).click().unwrap();
     assert!(fake.log().last().unwrap().ends_with("Button 2999"));
 
     let tree =

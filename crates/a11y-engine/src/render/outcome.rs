@@ -17,7 +17,6 @@ use crate::report::elements::Change;
 /// The reply to an action. It prints as the `a11y` command does.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-#[must_use = "an action can be delivered and change nothing: look at the verdict"]
 pub struct Outcome {
     /// What was seen to come of it.
     pub verdict: Verdict,
