@@ -30,7 +30,7 @@ const TESTS: &[&str] =
 /// Stands in for Cargo when maturin builds the wheel. Maturin builds one package, whose
 /// dependencies would get other features than the workspace's, and so would all be compiled again.
 const WORKSPACE_CARGO: &str = r#"#!/bin/sh
-[ "$1" = rustc ] && set -- build --locked --workspace --exclude xtask --bins --message-format json-render-diagnostics
+[ "$1" = rustc ] && set -- build --locked --workspace --exclude xtask --bins --examples --message-format json-render-diagnostics
 exec cargo "$@"
 "#;
 
@@ -57,7 +57,7 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
 pub(crate) fn prepare(shell: &Shell) -> Result<PathBuf> {
     setup::packages(shell, &[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS])?;
     let tools = setup::python(shell, "python-package", TOOLS)?.join("bin");
-    cmd!(shell, "cargo build --locked --workspace --exclude xtask --bins").run()?;
+    cmd!(shell, "cargo build --locked --workspace --exclude xtask --bins --examples").run()?;
     crate::examples::build(shell)?;
     Ok(tools)
 }

@@ -96,7 +96,7 @@ fn a_count_or_a_position_that_unread_rows_could_change_is_refused() {
 fn a_listed_card_is_known_by_its_own_text() {
     let card = |name: &str| {
         format!(
-            "  group id={name}\n    text \"{name}\" id={name}-text\n    button \"Done\" id={name}-done\n"
+            "  group \"Task\" id={name}\n    text \"{name}\" id={name}-text\n    button \"Done\" id={name}-done\n"
         )
     };
     let (fake, app) =
