@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from ._camera import Area, Screen, VideoCamera
 from ._command import driver_command, driver_environment
@@ -258,15 +258,25 @@ class Desktop(VideoCamera):
         window: Window | str | None = None,
         keep_going: bool = False,
         junit: StrPath | None = None,
+        trace: StrPath | None = None,
+        each: StrPath | None = None,
+        out: StrPath | None = None,
+        resume: bool = False,
+        decide: Mapping[int, Literal["done", "retry"]] | None = None,
+        check: bool = False,
         overwrite: bool = False,
         screenshot: bool = False,
         timeout: float | None = None,
         confirm: Confirm | None = None,
     ) -> Run:
-        """Runs a flow file, or steps such as `{"tool": "click", "target": "button"}`.
+        """Runs a flow file or a folder, or steps such as `{"tool": "click", "target": "button"}`.
 
         `params` has the value of each `${name}`, and `window` is for the steps that name none.
-        `junit` is a report to write. Even with `keep_going`, a failed step raises in the end.
+        `junit` and `trace` are reports to write. Even with `keep_going`, a failure raises in the
+        end. With `check`, nothing is run.
+
+        With `each`, it runs once for each row of that CSV file, and writes the results to `out`.
+        `resume` goes on from those, and `decide` settles the rows in doubt, counted from 1.
         """
         path, steps = None, None
         if isinstance(flow, str | os.PathLike):
@@ -282,12 +292,26 @@ class Desktop(VideoCamera):
             else optional_nonblank(window, "window"),
             keep_going=keep_going,
             junit=optional_path(junit),
+            trace=optional_path(trace),
+            each=optional_path(each),
+            out=optional_path(out),
+            resume=resume,
+            decide=[f"{row}={decision}" for row, decision in (decide or {}).items()],
+            check=check,
             overwrite=overwrite,
             screenshot=screenshot,
             timeout=timeout,
             confirm=confirm,
         )
         return parse_run(reply)
+
+    def start_trace(self, path: StrPath) -> None:
+        """Writes an HTML page of every call from now on. It replaces the file."""
+        self._calls.trace(path=path_text(path), overwrite=True)
+
+    def stop_trace(self) -> None:
+        """Finishes the trace. That also happens when the desktop closes."""
+        self._calls.trace()
 
     def save_flow(
         self, path: StrPath, *, last: int | None = None, overwrite: bool = False

@@ -6,6 +6,7 @@ import operator
 import re
 from abc import abstractmethod
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ._actions import ActionOptions, Aim, Pointable
@@ -16,7 +17,15 @@ from ._results.reads import Matches, Reading, Table, parse_matches, parse_readin
 from ._scope import Scope
 from ._selectors import as_step, attribute, quote, word
 from ._session import Session
-from ._values import Value, block_text, nonblank, optional_nonblank, value_text
+from ._values import (
+    StrPath,
+    Value,
+    block_text,
+    nonblank,
+    optional_nonblank,
+    path_text,
+    value_text,
+)
 from ._whole_text import incomplete_error, text_inside, whole_text
 
 if TYPE_CHECKING:
@@ -188,6 +197,28 @@ class Locator(Container, Pointable):
     ) -> Reading:
         """The `places` where `text` occurs, in a text or a table of any size."""
         return self._read(timeout, range=range, search=nonblank(text, "the text"))
+
+    def export(
+        self,
+        path: StrPath,
+        *,
+        range: str | None = None,
+        overwrite: bool = False,
+        timeout: float | None = None,
+    ) -> Path:
+        """Saves all of a table in a `.csv` or `.tsv` file, or all of a text in any other.
+
+        If a part cannot be read, it raises `UnsupportedError`, and the file has the rest.
+        """
+        reply = self._calls.read(
+            window=self._window,
+            target=self._target,
+            range=optional_nonblank(range, "the range"),
+            path=path_text(path),
+            overwrite=overwrite,
+            timeout=timeout,
+        )
+        return Path(reply.result["path"])
 
     def _read(
         self,

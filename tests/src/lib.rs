@@ -15,6 +15,7 @@ mod mcp;
 pub mod office;
 pub mod pdf;
 mod picture;
+pub mod rows;
 mod site;
 pub mod swing;
 mod wayland;

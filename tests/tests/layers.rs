@@ -32,6 +32,7 @@ const ENGINE: &[&str] = &[
     "engine",
     "executor",
     "step_checks",
+    "trace_facts",
 ];
 const ATSPI: &[&str] = &[
     "protocol",
@@ -45,7 +46,7 @@ const ATSPI: &[&str] = &[
     "dump",
     "source",
 ];
-const FLOW: &[&str] = &["key", "request", "toolbox", "format", "record", "replay"];
+const FLOW: &[&str] = &["key", "request", "toolbox", "format", "trace", "record", "replay", "rows", "run"];
 
 const MAX_FILES_WITH_IMPLS: usize = 8;
 

@@ -46,6 +46,8 @@ pub(crate) const TEST_APPS: &[&str] = &[
     "gnome-keyring",
     "libsecret-tools",
     "python3-venv",
+    "python3-jsonschema",
+    "python3-yaml",
     "firefox-esr",
     "libgail-common",
     "libatk-adaptor",

@@ -25,7 +25,7 @@ pub(crate) enum Request {
     Daemon(Daemon),
     Stop,
     Resume,
-    Mcp { settings: Settings, config: Option<PathBuf> },
+    Mcp { settings: Settings, config: Option<PathBuf>, trace: Option<PathBuf> },
     Driver(Settings),
     DescribeDriver,
     Headless { program: OsString, arguments: Vec<OsString>, desktop: a11y_platform::Headless },
@@ -186,7 +186,7 @@ fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
         .conflicts_with("args")
         .help("The program's arguments. Put -- before any that starts with a hyphen");
     let takes_settings = |name: &str| {
-        !["daemon", "stop", "resume", "headless", "completions", "man"].contains(&name)
+        !["daemon", "stop", "resume", "headless", "completions", "man", "schema"].contains(&name)
             && is_wanted(name)
     };
     with_flags(Command::new("a11y"))
@@ -206,7 +206,7 @@ fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
             Command::new("stop").about("Halt every caller, and what they are doing, until resume."),
         )
         .subcommand(Command::new("resume").about("Let callers go on after stop."))
-        .subcommand(Command::new("mcp").about("Serve MCP on stdio."))
+        .subcommand(Command::new("mcp").about("Serve MCP on stdio.").arg(mcp_server::trace_flag()))
         .subcommand(
             Command::new("driver")
                 .about("Serve the Python package on stdio.")
@@ -279,7 +279,7 @@ fn request(all: &ArgMatches) -> Result<Request> {
     }
     let text = |id: &str| matches.try_get_one::<String>(id).ok().flatten().cloned();
     Ok(match name {
-        "mcp" => Request::Mcp { settings: load()?, config },
+        "mcp" => Request::Mcp { settings: load()?, config, trace: mcp_server::trace_path(matches) },
         "driver" if matches.get_flag("describe") => Request::DescribeDriver,
         "driver" => Request::Driver(load()?),
         "stop" => Request::Stop,

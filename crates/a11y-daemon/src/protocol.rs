@@ -82,6 +82,8 @@ pub(crate) enum Question {
     MatchesProgram(Origin),
     Outcome,
     Exit(usize),
+    /// The launch, and the most bytes to give.
+    Output(usize, usize),
 }
 
 #[derive(Serialize, Deserialize)]

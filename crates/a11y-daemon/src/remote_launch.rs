@@ -1,9 +1,10 @@
 //! Runs `open` through the daemon. The client starts the app itself, so that the app inherits the
 //! caller's working directory, environment and limits, and the daemon never sees them.
 
+use std::collections::BTreeMap;
 use std::sync::mpsc::{Sender, channel};
 
-use a11y_core::backend::{Exit, Launch, LaunchRequest, Launcher, Origin};
+use a11y_core::backend::{CapturedOutput, Exit, Launch, LaunchRequest, Launcher, Origin};
 use a11y_core::{Code, Error, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -66,6 +67,11 @@ impl Launch for RemoteLaunch {
         self.client.ask(Question::Exit(self.index))?
     }
 
+    fn output(&self, max_bytes: usize) -> Result<CapturedOutput> {
+        let output = self.client.ask(Question::Output(self.index, max_bytes));
+        output.ok_or_else(|| Error::new(Code::Unsupported, "the app's output is not kept"))
+    }
+
     fn file_name(&self) -> Option<&str> {
         self.file_name.as_deref()
     }
@@ -78,17 +84,23 @@ impl Launch for RemoteLaunch {
 /// Answers the daemon's launch requests in the client. A call opens one thing at a time, so a
 /// request without an index refers to the latest launch.
 #[derive(Default)]
-pub(crate) struct LaunchHandler(Vec<Box<dyn Launch>>);
+pub(crate) struct LaunchHandler(BTreeMap<usize, Box<dyn Launch>>);
+
+/// Each launch holds a file open, and a flow may start an app for each of its rows.
+const MAX_LAUNCHES: usize = 100;
 
 impl LaunchHandler {
     pub(crate) fn answer(&mut self, question: Question) -> Value {
-        match (question, self.0.last()) {
+        match (question, self.0.values().next_back()) {
             (Question::Launch(request), _) => {
                 let launch = a11y_platform::backends().launcher.launch(&request);
                 let store = |launch: Box<dyn Launch>| {
-                    let summary =
-                        (self.0.len(), launch.file_name().map(str::to_owned), launch.has_url());
-                    self.0.push(launch);
+                    let index = self.0.keys().next_back().map_or(0, |last| last + 1);
+                    let summary = (index, launch.file_name().map(str::to_owned), launch.has_url());
+                    if self.0.len() >= MAX_LAUNCHES {
+                        self.0.retain(|_, earlier| earlier.exit().is_none());
+                    }
+                    self.0.insert(index, launch);
                     summary
                 };
                 json!(launch.map(store).map_err(WireError::from))
@@ -103,7 +115,10 @@ impl LaunchHandler {
             (Question::MatchesProgram(window), Some(launch)) => {
                 launch.matches_program(&window).into()
             }
-            (Question::Exit(index), _) => json!(self.0.get(index).and_then(|launch| launch.exit())),
+            (Question::Exit(index), _) => json!(self.0.get(&index).and_then(|launch| launch.exit())),
+            (Question::Output(index, max_bytes), _) => {
+                json!(self.0.get(&index).and_then(|launch| launch.output(max_bytes).ok()))
+            }
             (Question::Outcome, Some(launch)) => {
                 json!(launch.outcome().map(|outcome| outcome.map_err(WireError::from)))
             }

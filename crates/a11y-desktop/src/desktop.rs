@@ -4,10 +4,11 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use a11y_engine::{ClipboardText, Command, Folders, Output, Title, WindowDescription};
+use a11y_flow::Request;
+use a11y_engine::{OutputFile, ClipboardText, Command, Folders, Output, Title, WindowDescription};
 
 use crate::camera::Subject;
-use crate::client::Client;
+use crate::client::{Client, path_to_string};
 use crate::{
     Apps, Builder, Camera, CancelToken, Code, Diagnosis, Error, EventKind, Events, Flow,
     FlowReport, Launch, Opened, Outcome, Result, SaveOptions, SavedFlow, Window, flow,
@@ -143,6 +144,17 @@ impl Desktop {
     /// Runs a flow file. If a step fails, the error tells how each one went.
     pub fn run(&self, flow: impl Into<Flow>) -> Result<FlowReport> {
         flow::run(&self.0, flow.into())
+    }
+
+    /// Writes an HTML page of every call of this desktop and its clones from now on. It replaces the file.
+    pub fn start_trace(&self, path: impl AsRef<Path>) -> Result<()> {
+        let output = OutputFile { path: path_to_string(path)?, overwrite: true };
+        self.0.call(Request::Trace(Some(output))).map(drop)
+    }
+
+    /// Finishes the trace. That also happens when the desktop is dropped.
+    pub fn stop_trace(&self) -> Result<()> {
+        self.0.call(Request::Trace(None)).map(drop)
     }
 
     /// Saves the actions of this desktop and its clones so far as a flow file.

@@ -5,12 +5,12 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use a11y_engine::OutputFile;
-use a11y_flow::{CallOptions, Request, RunRequest, SaveRequest, StepSource};
+use a11y_flow::{CallOptions, Request, RowsRequest, RunRequest, SaveRequest, StepSource};
 
 use crate::client::{Client, path_to_string};
-use crate::{Result, Verdict};
+use crate::{Error, Result, Verdict};
 
-/// A flow file, and how to [run](crate::Desktop::run) it. A path converts into one.
+/// A flow file or a folder of them, and how to [run](crate::Desktop::run) it. A path converts into one.
 #[derive(Clone)]
 #[must_use]
 pub struct Flow {
@@ -19,14 +19,21 @@ pub struct Flow {
     window: Option<String>,
     keep_going: bool,
     junit: Option<PathBuf>,
+    trace: Option<PathBuf>,
     overwrite: bool,
+    /// The rows, and their results.
+    each: Option<(PathBuf, PathBuf)>,
+    resumes: bool,
+    decisions: Vec<String>,
+    only_checks: bool,
 }
 
 impl Flow {
     /// The flow in this file.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        let (params, window, keep_going, junit, overwrite) = Default::default();
-        Self { path: path.into(), params, window, keep_going, junit, overwrite }
+        let (params, window, keep_going, junit, trace, overwrite) = Default::default();
+        let (each, resumes, decisions, only_checks) = Default::default();
+        Self { path: path.into(), params, window, keep_going, junit, trace, overwrite, each, resumes, decisions, only_checks }
     }
 
     /// Gives the text for `${name}`.
@@ -40,7 +47,7 @@ impl Flow {
         Self { window: Some(name.into()), ..self }
     }
 
-    /// Goes on after a step fails. The run still fails in the end.
+    /// Goes on after a step or a row fails. The run still fails in the end.
     pub fn keep_going(self) -> Self {
         Self { keep_going: true, ..self }
     }
@@ -50,10 +57,45 @@ impl Flow {
         Self { junit: Some(path.into()), ..self }
     }
 
-    /// Lets it replace the report.
+    /// Writes an HTML page of each step to this file.
+    pub fn trace(self, path: impl Into<PathBuf>) -> Self {
+        Self { trace: Some(path.into()), ..self }
+    }
+
+    /// Runs it once for each row of the CSV file `rows`, and writes each row's result to the CSV file `out`.
+    pub fn each(self, rows: impl Into<PathBuf>, out: impl Into<PathBuf>) -> Self {
+        Self { each: Some((rows.into(), out.into())), ..self }
+    }
+
+    /// Goes on from the results of an earlier run, without the rows that are done or in doubt.
+    pub fn resume(self) -> Self {
+        Self { resumes: true, ..self }
+    }
+
+    /// Resumes, and settles a row that is in doubt. Rows count from 1.
+    pub fn decide(mut self, row: usize, decision: Decision) -> Self {
+        self.decisions.push(format!("{row}={}", if decision == Decision::Done { "done" } else { "retry" }));
+        self.resume()
+    }
+
+    /// Only checks the files, and runs nothing.
+    pub fn check_only(self) -> Self {
+        Self { only_checks: true, ..self }
+    }
+
+    /// Lets it replace the reports.
     pub fn overwrite(self) -> Self {
         Self { overwrite: true, ..self }
     }
+}
+
+/// What a person has found in the app of a row that is in doubt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    /// It is there.
+    Done,
+    /// It is not, so it is to be entered.
+    Retry,
 }
 
 impl<P: AsRef<Path>> From<P> for Flow {
@@ -73,8 +115,10 @@ impl fmt::Debug for Flow {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct FlowReport {
-    /// One for each step, in order.
+    /// One for each step of a single run of one flow, in order.
     pub steps: Vec<StepReport>,
+    /// What those steps have kept with `into`.
+    pub values: BTreeMap<String, String>,
     printed: String,
 }
 
@@ -95,19 +139,33 @@ impl fmt::Display for FlowReport {
 }
 
 pub(crate) fn run(client: &Client, flow: Flow) -> Result<FlowReport> {
-    let Flow { path, params, window, keep_going, junit, overwrite } = flow;
-    let junit = junit.map(path_to_string).transpose()?.map(|path| OutputFile { path, overwrite });
-    let source = StepSource::File(path_to_string(path)?);
-    let request =
-        RunRequest { source, params, window, keep_going, junit, options: CallOptions::default() };
-    let reply = client.call(Request::Run(request))?;
+    let Flow { path, params, window, keep_going, junit, trace, overwrite, each, resumes, decisions, only_checks } = flow;
+    let output = |path: PathBuf| path_to_string(path).map(|path| OutputFile { path, overwrite });
+    let rows = match each {
+        Some((input, out)) => Some(RowsRequest { input: path_to_string(input)?, results: Some(output(out)?), resumes, decisions }),
+        None if resumes => return Err(Error::invalid("resume needs each")),
+        None => None,
+    };
+    let reply = client.call(Request::Run(Box::new(RunRequest {
+        source: StepSource::File(path_to_string(path)?),
+        params,
+        window,
+        keep_going,
+        junit: junit.map(output).transpose()?,
+        trace: trace.map(output).transpose()?,
+        rows,
+        only_checks,
+        options: CallOptions::default(),
+    })))?;
     let printed = reply.text.clone();
     let json = reply.into_json();
     let steps = json["steps"].as_array().into_iter().flatten().map(|step| StepReport {
         verdict: Verdict::ALL.into_iter().find(|verdict| step["verdict"] == verdict.to_string()),
         text: step["text"].as_str().map(str::to_owned),
     });
-    Ok(FlowReport { steps: steps.collect(), printed })
+    let values = json["values"].as_object().into_iter().flatten();
+    let values = values.filter_map(|(name, text)| Some((name.clone(), text.as_str()?.to_owned())));
+    Ok(FlowReport { steps: steps.collect(), values: values.collect(), printed })
 }
 
 /// How to [save a flow](crate::Desktop::save_flow).

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use a11y_engine::{
     ActionCommand, ActionKind, ActionOptions, Command, Destination, ElementsCommand, Excerpt,
-    FindCommand, NamedAction, Pixel, ReadCommand, Scroll, TargetSpec, TextSource, TreeCommand,
+    ContentCommand, Exported, OutputFile, FindCommand, NamedAction, Pixel, ReadCommand, Scroll, TargetSpec, TextSource, TreeCommand,
     WaitCommand, parse_menu_path,
 };
 
 use crate::address::Address;
 use crate::camera::Subject;
-use crate::client::Client;
+use crate::client::{Client, path_to_string};
+use crate::options::ExportOptions;
 use crate::{
     Button, Camera, Click, Code, Direction, Drag, ElementNode, ElementTree, Error, EventKind,
     Events, Listing, Matches, Outcome, Reading, Result, Role, SnapshotOptions, Span, State, Table,
@@ -313,6 +314,15 @@ impl Locator {
     pub fn search_in(&self, text: &str, range: impl Into<Span>) -> Result<Reading> {
         let (search, range) = (Some(text.to_owned()), Some(range.into().to_string()));
         self.read_with(ReadCommand { search, range, ..ReadCommand::default() })
+    }
+
+    /// Saves all of a table in a `.csv` or `.tsv` file, or all of a text in any other. If a part cannot
+    /// be read, it fails, and the file has the rest.
+    pub fn export(&self, path: impl AsRef<std::path::Path>, options: ExportOptions) -> Result<Exported> {
+        let range = options.range.map(|range| self.client.parse(&range.to_string(), str::parse)).transpose()?;
+        let content = ContentCommand { target: self.target()?, range, timeout: None };
+        let output = OutputFile { path: path_to_string(path)?, overwrite: options.overwrite };
+        self.client.execute(Command::Export(content, output))
     }
 
     /// Waits for a condition.

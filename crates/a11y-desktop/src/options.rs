@@ -213,3 +213,12 @@ impl AsRef<str> for Action {
         }
     }
 }
+
+/// How to [export](crate::Locator::export) a table or a text.
+#[derive(Clone, Debug, Default)]
+pub struct ExportOptions {
+    /// Only these rows, cells or characters.
+    pub range: Option<crate::Span>,
+    /// Replace the file.
+    pub overwrite: bool,
+}

@@ -17,6 +17,7 @@ use crate::batch::journal::Batch;
 use crate::caller::Caller;
 use crate::capture::ocr::read_pixels;
 use crate::capture::screenshot::{screenshot_of_result, take_screenshot};
+use crate::capture::trace::TraceSlot;
 use crate::command::action::{ActionCommand, OpenCommand};
 use crate::command::any::Command;
 use crate::command::capture::OutputFile;
@@ -30,6 +31,7 @@ use crate::policy::guard::Guard;
 use crate::policy::named_secret::declare_configured_secrets;
 use crate::reads::apps::list_apps;
 use crate::reads::assert::assert_outline;
+use crate::reads::content::{export, read_whole_text};
 use crate::reads::doctor::diagnose;
 use crate::reads::dump::save_dump;
 use crate::reads::element::read_element;
@@ -68,6 +70,7 @@ pub struct Executor<'a> {
     log: LogSink,
     batch: Option<&'a Batch>,
     recorder: Recorder,
+    trace: Option<Arc<TraceSlot>>,
     is_confirmed: bool,
     adds_screenshot: bool,
     is_internal: bool,
@@ -105,6 +108,7 @@ impl<'a> Executor<'a> {
             log: stderr_sink(),
             batch: None,
             recorder: Recorder::default(),
+            trace: None,
             is_confirmed: false,
             adds_screenshot: false,
             is_internal: false,
@@ -140,6 +144,18 @@ impl<'a> Executor<'a> {
     #[must_use]
     pub fn recording(self) -> Self {
         Self { recorder: Recorder::on(), ..self }
+    }
+
+    /// Puts a picture of an action's target, and its changes, into `slot`.
+    #[must_use]
+    pub fn tracing(self, slot: Arc<TraceSlot>) -> Self {
+        Self { trace: Some(slot), ..self }
+    }
+
+    /// For commands that must not go by the apps that earlier ones have opened.
+    #[must_use]
+    pub fn for_new_request(self) -> Self {
+        Self { request: Arc::default(), ..self }
     }
 
     /// The caller says that the person agrees to whatever its commands come to.
@@ -298,6 +314,12 @@ impl<'a> Executor<'a> {
             Command::Table(spec) => {
                 read_table(reader, &engine.input.leases, spec).map(Output::Table)
             }
+            Command::Text(content) => {
+                read_whole_text(reader, &engine.input.leases, content).map(Output::Text)
+            }
+            Command::Export(content, output) => {
+                export(reader, &engine.input.leases, content, output).map(Output::Exported)
+            }
             Command::Wait(wait) => return self.run_wait(reader, wait),
             Command::Assert(assert) => assert_outline(reader, assert).map(Output::Asserted),
             Command::Events(EventsCommand::Start { target, kinds, timeout }) => {
@@ -418,6 +440,7 @@ impl<'a> Executor<'a> {
             subscriptions: &self.engine.subscriptions,
             recorder: self.recorder.clone(),
             is_in_batch: self.batch.is_some(),
+            trace: self.trace.clone(),
         }
     }
 

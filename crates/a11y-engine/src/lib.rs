@@ -24,12 +24,19 @@ mod secrets;
 mod snapshot;
 mod step_checks;
 mod timing;
+mod trace_facts;
 mod verify;
 
 pub use a11y_policy::Settings;
 pub use a11y_vision::ImageFormat;
 
 pub use crate::batch::aftermath::{DialogCheck, Ending};
+pub use crate::batch::answer::AppAnswer;
+pub use crate::capture::trace::TraceSlot;
+pub use crate::render::content::{Exported, WholeText};
+pub use crate::render::csv::{CSV_DELIMITERS, csv_record, without_formula};
+pub use crate::report::trace::{Photo, TraceFacts, TracePicture};
+pub use crate::trace_facts::take_trace_facts;
 pub use crate::batch::journal::{AsOf, Batch};
 pub use crate::caller::Caller;
 pub use crate::command::action::{
@@ -43,7 +50,7 @@ pub use crate::command::expect::{Condition, ExpectCommand, LetterCase, Matching,
 pub use crate::command::ids::{FrameId, Ref, SubscriptionId};
 pub use crate::command::menu_path::parse_menu_path;
 pub use crate::command::read::{
-    AssertCommand, DumpCommand, ElementsCommand, FindCommand, ReadCommand, TreeCommand, Until,
+    AssertCommand, ContentCommand, DumpCommand, ElementsCommand, FindCommand, ReadCommand, TreeCommand, Until,
     WaitCommand,
 };
 pub use crate::command::target::{Pixel, Target, TargetSpec};
@@ -85,13 +92,13 @@ pub use crate::report::elements::{Change, ElementNode, ElementTree, Table};
 pub use crate::report::label::{AppLabel, Gap, Label, NearMiss, Unsearched, WindowState};
 pub use crate::report::note::{KeyboardReason, Note, PointerReason, RealKeysReason, ValueDoubt};
 pub use crate::report::read::{
-    Content, FindReport, Match, OutlineLine, OutlineReport, ProbeObstacle, Properties, ReadBody,
+    Content, ExportReport, ExportedUnit, FindReport, Match, OutlineLine, OutlineReport, ProbeObstacle, Properties, ReadBody,
     ReadReport, SearchHit, SearchReport, TextExcerpt, TreeReport, Unprobed, WaitEnd, WaitReport,
 };
 pub use crate::report::recording::{
     Effect, RecordedElement, RecordedTarget, Recording, Secrecy, UnsavedReason,
 };
-pub use crate::runtime::files::PendingFile;
+pub use crate::runtime::files::{PendingFile, ReplaceableFile};
 pub use crate::runtime::folders::Folders;
 pub use crate::runtime::log::LogSink;
 pub use crate::runtime::profile::CallerKind;

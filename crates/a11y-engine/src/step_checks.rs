@@ -7,6 +7,8 @@ use a11y_core::selector::Selector;
 
 use crate::actions::plan::Aftermath;
 use crate::batch::aftermath::{DialogCheck, Ending, check_alive, check_dialogs};
+use crate::batch::answer::{AppAnswer, answer_to, has_late_match};
+use crate::batch::condition::is_present;
 use crate::batch::disappearance::{wait_until_gone, wait_until_present};
 use crate::batch::journal::AsOf;
 use crate::batch::pixel_text::wait_for_pixel_text;
@@ -43,6 +45,28 @@ impl<'a> StepChecks<'a> {
     /// Fails if the last action has opened a dialog that stays, and that nothing expects.
     pub fn check_dialogs(&self, check: &DialogCheck) -> Result<()> {
         self.last_action().map_or(Ok(()), |action| check_dialogs(&self.reader, &action, check))
+    }
+
+    /// How the app has answered the last action, whose options had these `refusals`.
+    pub fn answer(&self, refusals: &[Selector]) -> Result<AppAnswer> {
+        answer_to(&self.reader, &self.last_action().ok_or_else(no_window_acted_on)?, refusals)
+    }
+
+    /// Whether `expect`, which the last action waited for in vain, matches something new after all.
+    pub fn has_late_match(&self, expect: &Selector) -> Result<bool> {
+        has_late_match(&self.reader, &self.last_action().ok_or_else(no_window_acted_on)?, expect)
+    }
+
+    /// Whether anything in the app of `spec` matches now. A missing window has no match.
+    pub fn is_present(&self, spec: &TargetSpec, selector: &Selector) -> Result<bool> {
+        is_present(&self.reader, spec, selector)
+    }
+
+    /// Cancelling and `a11y stop` end it early.
+    pub fn pause(&self, time: Duration) -> Result<()> {
+        let call = self.reader.call.stoppable(time);
+        call.deadline.within(time).wait();
+        call.deadline.check().map_err(|error| call.explain_stop(error))
     }
 
     /// Waits for anything to match in the app of `spec`. Give the result to [`Self::wait_until_gone`].

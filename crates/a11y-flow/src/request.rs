@@ -15,7 +15,9 @@ pub(crate) fn text_of<'a>(arguments: &'a Arguments, name: &str) -> Option<&'a st
 pub enum Request {
     Command(Box<CommandCall>),
     SaveFlow(SaveRequest),
-    Run(RunRequest),
+    Run(Box<RunRequest>),
+    /// Ends the caller's trace, and starts one in this file if there is one.
+    Trace(Option<OutputFile>),
 }
 
 pub struct CommandCall {
@@ -66,10 +68,25 @@ pub struct RunRequest {
     pub window: Option<String>,
     pub keep_going: bool,
     pub junit: Option<OutputFile>,
+    pub trace: Option<OutputFile>,
+    pub rows: Option<RowsRequest>,
+    /// Only check the files, and run nothing.
+    pub only_checks: bool,
     pub options: CallOptions,
 }
 
+/// Runs a flow once for each row of a CSV file.
+pub struct RowsRequest {
+    pub input: String,
+    /// Only a check needs none.
+    pub results: Option<OutputFile>,
+    pub resumes: bool,
+    /// Each is `ROW=done` or `ROW=retry`.
+    pub decisions: Vec<String>,
+}
+
 pub enum StepSource {
+    /// A flow file, or a folder of them.
     File(String),
     Inline(Vec<Arguments>),
 }

@@ -32,6 +32,8 @@ pub enum Scalar {
     Text,
     Flag,
     Count,
+    /// Names, each with a text.
+    Pairs,
 }
 
 /// The language that an argument's text is in. It decides how a parameter's value is quoted there.
@@ -49,7 +51,7 @@ impl Syntax {
     /// The syntax of an argument with this name, unless its tool says otherwise.
     pub fn of_argument(name: &str) -> Self {
         match name {
-            "target" | "selector" | "expect" | key::EXPECT_GONE | "annotate" | "from" | "to" => {
+            "target" | "selector" | "expect" | key::EXPECT_GONE | key::IF | key::REJECTED | "annotate" | "from" | "to" => {
                 Self::Selector
             }
             "window" | "to_window" => Self::Window,

@@ -2,6 +2,7 @@
 //! Programs depend on `a11y-desktop`, not on this crate.
 
 mod coerce;
+mod flow_schema;
 mod params;
 mod placeholders;
 mod session;
@@ -12,8 +13,9 @@ mod specs;
 mod table;
 mod unparse;
 
-pub use a11y_flow::Arguments;
+pub use a11y_flow::{Arguments, Trace};
 
+pub use crate::flow_schema::flow_schema;
 pub use crate::params::{Kind, Param};
 pub use crate::session::Session;
 pub use crate::sessions::Sessions;

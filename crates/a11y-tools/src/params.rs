@@ -1,6 +1,6 @@
 //! A tool's parameters, taken from its type, and their JSON Schema.
 
-use a11y_flow::Arguments;
+use a11y_flow::{Arguments, Scalar};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
@@ -17,6 +17,17 @@ pub enum Kind {
     Objects,
     /// Names, each with a text.
     Pairs,
+}
+
+impl From<Scalar> for Kind {
+    fn from(scalar: Scalar) -> Self {
+        match scalar {
+            Scalar::Text => Self::Text,
+            Scalar::Flag => Self::Flag,
+            Scalar::Count => Self::Count,
+            Scalar::Pairs => Self::Pairs,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -41,6 +41,7 @@ pub fn program_calls() -> impl Iterator<Item = &'static Tool> + Clone {
             Tool { name: "expect", ..Tool::new::<programs::Expect>(ToolId::Wait) },
             Tool { name: "launch", ..Tool::new::<programs::Launch>(ToolId::Open) },
             Tool { name: "output", ..Tool::new::<programs::Output>(ToolId::Read) },
+            Tool { name: "trace", ..Tool::new::<programs::Trace>(ToolId::Screenshot) },
         ]
     });
     tools().iter().chain(&*CALLS)
@@ -117,7 +118,7 @@ impl Tool {
         })
     }
 
-    fn with_id(id: ToolId) -> &'static Self {
+    pub(crate) fn with_id(id: ToolId) -> &'static Self {
         // `ToolId::ALL` lists the variants in the order of their declaration.
         &tools()[id as usize]
     }
@@ -176,7 +177,7 @@ impl Tool {
                 (call.arguments, call.options) = (arguments, options);
             }
             Request::Run(run) => run.options = options,
-            Request::SaveFlow(_) => {}
+            Request::SaveFlow(_) | Request::Trace(_) => {}
         }
         Ok(request)
     }
@@ -202,12 +203,7 @@ impl Toolbox for AllTools {
     }
 
     fn coerce_to(&self, scalar: Scalar, key: &str, value: Value) -> Result<Value> {
-        let kind = match scalar {
-            Scalar::Text => Kind::Text,
-            Scalar::Flag => Kind::Flag,
-            Scalar::Count => Kind::Count,
-        };
-        coerce(key, &kind, value)
+        coerce(key, &scalar.into(), value)
     }
 
     fn parse(&self, tool: ToolId, arguments: Arguments) -> Result<Request> {

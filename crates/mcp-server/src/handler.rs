@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use a11y_engine::{Caller, CallerKind, Engine, Settings};
-use a11y_tools::{Impact, Session, Sessions, tools};
+use a11y_tools::{Impact, Session, Sessions, Trace, tools};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListResourcesResult, ListToolsResult,
     PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities,
@@ -40,6 +40,7 @@ pub(crate) struct State {
     pub(crate) engine: Engine,
     pub(crate) settings: Settings,
     sessions: Mutex<Sessions>,
+    trace: Option<Arc<Trace>>,
     pub(crate) calls: Calls,
     /// Signals that new events have arrived.
     event_signal: watch::Receiver<()>,
@@ -53,7 +54,7 @@ impl State {
     pub(crate) fn session(&self, caller: &str) -> Session {
         let mut sessions = self.sessions.lock().unwrap_or_else(PoisonError::into_inner);
         sessions.named(caller.to_owned(), || {
-            Session::new(Caller::new(CallerKind::Client, self.settings.clone()))
+            Session::new(Caller::new(CallerKind::Client, self.settings.clone())).traced_in(self.trace.clone(), caller)
         })
     }
 }
@@ -72,7 +73,7 @@ fn to_mcp_tool(tool: &a11y_tools::Tool, settings: &Settings) -> Tool {
 }
 
 impl Server {
-    pub(crate) fn new(settings: Settings) -> Self {
+    pub(crate) fn new(settings: Settings, trace: Option<Arc<Trace>>) -> Self {
         // The counter is shared, because an agent may reuse refs from an earlier server, or use
         // this server's refs in the shell.
         let engine = Engine::new(a11y_platform::backends())
@@ -83,6 +84,7 @@ impl Server {
             engine,
             settings,
             sessions: Mutex::default(),
+            trace,
             event_signal,
             subscribed: Mutex::default(),
             calls: Calls::default(),

@@ -11,17 +11,34 @@ mod transport;
 use std::error::Error;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use a11y_engine::Settings;
+use a11y_tools::Trace;
+use clap::{Arg, ArgMatches, value_parser};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
 use handler::Server;
 
+const TRACE: &str = "trace";
+
+pub fn trace_flag() -> Arg {
+    Arg::new(TRACE)
+        .long(TRACE)
+        .value_name("FILE")
+        .value_parser(value_parser!(PathBuf))
+        .help("Write an HTML page of every call to this file. It replaces an earlier trace")
+}
+
+pub fn trace_path(matches: &ArgMatches) -> Option<PathBuf> {
+    matches.get_one(TRACE).cloned()
+}
+
 /// Serves on stdio until the client disconnects or a termination signal arrives.
-pub fn serve(settings: Settings, config: Option<PathBuf>) -> ExitCode {
+pub fn serve(settings: Settings, config: Option<PathBuf>, trace: Option<PathBuf>) -> ExitCode {
     let served =
-        if settings.headless { serve_headless(config) } else { serve_current_desktop(settings) };
+        if settings.headless { serve_headless(config) } else { serve_current_desktop(settings, trace) };
     served.unwrap_or_else(|error| {
         eprintln!("a11y: {error}");
         ExitCode::FAILURE
@@ -37,8 +54,9 @@ fn serve_headless(config: Option<PathBuf>) -> Result<ExitCode, Box<dyn Error>> {
     Ok(desktop.run(&std::env::current_exe()?.into(), &arguments)?.into())
 }
 
-fn serve_current_desktop(settings: Settings) -> Result<ExitCode, Box<dyn Error>> {
-    let server = Server::new(settings);
+fn serve_current_desktop(settings: Settings, trace: Option<PathBuf>) -> Result<ExitCode, Box<dyn Error>> {
+    let trace = trace.map(|path| Trace::replacing_earlier(&path, "MCP server")).transpose()?.map(Arc::new);
+    let server = Server::new(settings, trace.clone());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let session = async {
@@ -57,6 +75,9 @@ fn serve_current_desktop(settings: Settings) -> Result<ExitCode, Box<dyn Error>>
     // reads stdin may block forever.
     runtime.shutdown_background();
     server.shut_down();
+    if let Some(trace) = trace {
+        trace.finish()?;
+    }
     served.map(|()| ExitCode::SUCCESS)
 }
 

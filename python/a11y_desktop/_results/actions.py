@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
@@ -75,8 +76,10 @@ class Run(Printed):
     """A flow in which every step worked."""
 
     steps: tuple[Json, ...]
-    """Each step's reply, as the shell gives it with `--json`."""
+    """Each step's reply, as the shell gives it with `--json`. Rows and folders have none."""
     changes: tuple[str, ...]
+    values: Mapping[str, str]
+    """What the steps have kept with `into`."""
     images: tuple[bytes, ...] = field(repr=False)
     """The pictures that were not saved in files, in order."""
 
@@ -120,7 +123,8 @@ def parse_outcome(reply: Reply) -> Outcome:
 
 def parse_run(reply: Reply) -> Run:
     data = reply.result
-    return Run(reply.text, tuple(data["steps"]), tuple(data["changes"]), reply.images)
+    steps, changes = tuple(data.get("steps", ())), tuple(data.get("changes", ()))
+    return Run(reply.text, steps, changes, data.get("values", {}), reply.images)
 
 
 def parse_saved_flow(reply: Reply) -> SavedFlow:

@@ -16,7 +16,7 @@ from .._error import Error
 from .._window import App
 from . import _options
 from ._evidence import attach, gather
-from ._names import unique_name
+from ._names import plain_name, unique_name
 
 _PLUGIN_NAME = "a11y_desktop.desktops"
 _PRIVATE_OPTIONS = ("keep_home", "wayland")
@@ -33,6 +33,9 @@ class _Loan:
     earlier_apps: int
     """How many apps earlier tests have opened on this desktop."""
     is_reusable: bool
+    trace: Path | None = None
+    """The trace that is being written."""
+    has_failed: bool = False
 
     @property
     def apps(self) -> tuple[App, ...]:
@@ -66,7 +69,11 @@ class Desktops:
         # What an earlier run has left there would pass for this run's.
         shutil.rmtree(folder, ignore_errors=True)
         desktop = self._reuse(options) or self._start(options)
-        self._loans[item] = _Loan(desktop, options, folder, len(desktop.opened), is_shared)
+        loan = self._loans[item] = _Loan(desktop, options, folder, len(desktop.opened), is_shared)
+        if _options.traced_tests(self._config) != "off":
+            folder.mkdir(parents=True, exist_ok=True)
+            loan.trace = folder / f"{plain_name(item.name)}.html"
+            desktop.start_trace(loan.trace)
         return desktop
 
     def _reuse(self, options: dict[str, Any]) -> Desktop | None:
@@ -93,11 +100,26 @@ class Desktops:
         loan = self._loans.get(item)
         if loan is None:
             return
+        self._finish_trace(item, loan)
         if loan.is_reusable and _clear(loan):
             self._returned = loan
         else:
             loan.desktop.close()
         del self._loans[item]
+
+    def _finish_trace(self, item: pytest.Item, loan: _Loan) -> Path | None:
+        """Returns its path, if it is kept."""
+        path, loan.trace = loan.trace, None
+        if path is None:
+            return None
+        # If a11y has died, the file has the calls up to shortly before that.
+        with contextlib.suppress(Error):
+            loan.desktop.stop_trace()
+        if not loan.has_failed and _options.traced_tests(self._config) == "failed":
+            shutil.rmtree(loan.folder, ignore_errors=True)
+            return None
+        item.user_properties.append(("a11y_trace", str(path)))
+        return path
 
     # pytest's own hook comes first, and this one is skipped if that raises.
     @pytest.hookimpl(trylast=True)
@@ -113,7 +135,10 @@ class Desktops:
             return
         report: pytest.TestReport = outcome.get_result()
         if report.failed:
-            loan.is_reusable = False
+            loan.is_reusable, loan.has_failed = False, True
+            if trace := self._finish_trace(item, loan):
+                report.user_properties.append(("a11y_trace", str(trace)))
+                report.sections.append(("a11y trace", f"saved in {trace}"))
             is_private = not _options.is_visible(self._config)
             attach(
                 gather(loan.desktop, loan.apps, is_private=is_private), loan.folder, item, report

@@ -11,6 +11,7 @@ from typing import Any
 import pytest
 
 _SCOPES = ("test", "worker")
+_TRACES = ("off", "failed", "all")
 
 
 def declare(parser: pytest.Parser) -> None:
@@ -27,6 +28,7 @@ def declare(parser: pytest.Parser) -> None:
     )
     for name, about, default, choices in [
         ("scope", "A private desktop for each test, or for each worker", "test", _SCOPES),
+        ("trace", "The tests that keep an HTML page of their calls", "off", _TRACES),
         (
             "output",
             "The folder for failed tests' trees, screenshots and output",
@@ -75,6 +77,13 @@ def is_shared(config: pytest.Config) -> bool:
     if scope not in _SCOPES:
         raise pytest.UsageError(f"a11y_scope must be test or worker, not {scope!r}")
     return bool(scope == "worker") and not is_visible(config)
+
+
+def traced_tests(config: pytest.Config) -> str:
+    which: str = config.getoption("a11y_trace") or config.getini("a11y_trace")
+    if which not in _TRACES:
+        raise pytest.UsageError(f"a11y_trace must be off, failed or all, not {which!r}")
+    return which
 
 
 def output_folder(config: pytest.Config) -> Path:

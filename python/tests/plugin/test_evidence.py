@@ -122,3 +122,23 @@ def test_file_names_are_safe_and_differ_even_where_letter_case_does_not_count():
         assert all(len(name) < 100 and name.isascii() for name in names)
         assert not set("".join(names)) & set('./\\:*?"<>|')
     assert plain_name("test_a") == "test_a"
+
+
+def test_a_trace_is_kept_for_the_tests_that_the_option_names(project):
+    tests = """
+        def test_good(app):
+            app.locator("textbox").set("first")
+
+        def test_bad(app):
+            app.locator("textbox").set("<b>second</b>")
+            app.locator("button 'Missing'").click(timeout=0)
+    """
+    options = ["--junit-xml=junit.xml", "--a11y-scope=worker"]
+    project.run(tests, *options, "--a11y-trace=failed").assert_outcomes(passed=1, failed=1)
+    page = attached(project)["test_bad"]["a11y_trace"].read_text()
+    assert "&lt;b&gt;second" in page and "not_found" in page and "data:image/png" in page
+    assert "&quot;first&quot;" not in page and "not finished" not in page
+    assert len(list((project.path / "a11y-results").iterdir())) == 1
+
+    project.run(tests, *options, "--a11y-trace=all", "-k", "good").assert_outcomes(passed=1)
+    assert "&quot;first&quot;" in attached(project)["test_good"]["a11y_trace"].read_text()

@@ -49,6 +49,11 @@ fn the_schemas_and_their_reference_are_fresh() {
 }
 
 #[test]
+fn the_schema_of_flows_is_fresh() {
+    is_fresh("docs/flow.schema.json", &(TestDesktop::start().cli("", &["schema"]).text + "\n"));
+}
+
+#[test]
 fn the_flags_are_fresh() {
     let desk = TestDesktop::start();
     let help = |command: &[&str]| desk.cli("", &[command, &["--help"]].concat()).text;

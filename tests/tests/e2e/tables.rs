@@ -11,7 +11,7 @@ for_each!(Toolkit [gtk3 Gtk3, qt5 Qt5, qt6 Qt6]: cells_are_written_and_read_back
 const TABLE: &str = "table:nth(1)";
 
 fn a_long_table_is_read_searched_and_scrolled(toolkit: Toolkit) {
-    let (mut mcp, app, _desk) = work(toolkit, 3000);
+    let (mut mcp, app, desk) = work(toolkit, 3000);
     mcp.call("wait", json!({"until": "idle"}));
     mcp.find("cell 'No. 2500'").starts("0 matches").has("of its 3000 rows");
     let cells = mcp.read(TABLE, "B1999:B2001");
@@ -22,6 +22,13 @@ fn a_long_table_is_read_searched_and_scrolled(toolkit: Toolkit) {
         .starts("1 match")
         .has("B2040: | No. 2040 |");
     mcp.tree().has("| No. 1 |");
+    // GTK 4 has to scroll to each row, so it gets fewer.
+    let last = if toolkit == Toolkit::Gtk4 { 600 } else { 3000 };
+    mcp.call("read", json!({"target": TABLE, "range": format!("1:{last}"), "path": "all.csv"}))
+        .starts(&format!("saved {last} rows"));
+    let saved = std::fs::read_to_string(desk.0.home().join("all.csv")).unwrap();
+    let rows = saved.lines().skip_while(|line| !line.starts_with("No. 1,")).map(str::to_owned);
+    assert!(rows.eq((1..=last).map(|row| format!("No. {row},Customer {row}"))), "{saved}");
 
     let mut scroll = |arguments: serde_json::Value| mcp.call("scroll", arguments);
     scroll(json!({"target": TABLE, "direction": "up"})).starts("unchanged: ");

@@ -2,6 +2,7 @@
 
 mod calls;
 mod recording;
+mod rows;
 
 use anyhow::Result;
 use xshell::Shell;
@@ -16,6 +17,11 @@ pub(crate) enum Soak {
         #[arg(default_value_t = 100_000)]
         count: usize,
     },
+    /// Enter rows into an app: 500 with 20 kills, and then this many for the memory
+    Rows {
+        #[arg(default_value_t = 5000)]
+        count: usize,
+    },
     /// Record a GIF and an MP4
     Recording {
         #[arg(default_value_t = 10)]
@@ -26,6 +32,7 @@ pub(crate) enum Soak {
 pub(crate) fn run(shell: &Shell, soak: &Soak) -> Result<()> {
     match *soak {
         Soak::Calls { count } => calls::run(shell, count),
+        Soak::Rows { count } => rows::run(shell, count),
         Soak::Recording { minutes } => recording::run(shell, minutes),
     }
 }

@@ -1,5 +1,5 @@
-//! Generates text for other programs: a client's configuration, the agent skill, shell completions
-//! and the man page.
+//! Generates text for other programs: a client's configuration, the agent skill, shell completions,
+//! the man page and the schema of flows.
 
 mod launch;
 
@@ -35,7 +35,7 @@ pub(crate) struct Generated {
     pub(crate) note: Option<String>,
 }
 
-pub(crate) fn commands() -> [Command; 3] {
+pub(crate) fn commands() -> [Command; 4] {
     let client =
         Arg::new("client").required(true).ignore_case(true).value_parser(value_parser!(Client));
     let shell = Arg::new("shell").required(true).value_parser(value_parser!(Shell));
@@ -44,6 +44,7 @@ pub(crate) fn commands() -> [Command; 3] {
             .about("Print an MCP client's configuration, with any settings that you give, or the agent skill.")
             .arg(client),
         Command::new("completions").about("Print completions for a shell.").arg(shell),
+        Command::new("schema").about("Print the JSON Schema of flow files, for an editor."),
         Command::new("man").about("Print the man page."),
     ]
 }
@@ -161,6 +162,7 @@ pub(crate) fn generate(
             "a11y",
             &mut bytes,
         ),
+        "schema" => bytes = format!("{:#}", a11y_tools::flow_schema()).into(),
         "man" => {
             let mut root = root().disable_help_subcommand(true);
             root.build();

@@ -118,7 +118,7 @@ pub trait Launch: Send {
 }
 
 /// What a process has written to stdout and stderr, in the order in which it was written.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CapturedOutput {
     pub text: String,
     /// How many bytes came before `text`.

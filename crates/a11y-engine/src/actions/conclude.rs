@@ -59,6 +59,7 @@ pub(crate) struct Conclusion {
     has_background_changes: bool,
     repaint: Option<Repaint>,
     wrong_record: Option<Error>,
+    baseline: Baseline,
 }
 
 impl Conclusion {
@@ -135,6 +136,7 @@ impl Conclusion {
             has_background_changes: seen.has_background_changes,
             repaint,
             wrong_record,
+            baseline,
         })
     }
 
@@ -150,6 +152,9 @@ impl Conclusion {
                 .chain(around_expected)
                 .map(|node| node.handle.clone())
                 .collect(),
+            has_changes: self.evidence.has_changes,
+            is_refused: self.evidence.seen.is_refused,
+            earlier_refusal: self.baseline.refusal,
         }
     }
 
@@ -347,6 +352,9 @@ fn list_changes(
         op.reader.memory.shown.lock().add_lines(changed.map(|id| seen.snapshot.node(id)));
     }
     if op.options.quiet {
+        if let Some(trace) = &context.trace {
+            trace.add_changes(&op.reader, op.snapshot(), &seen.snapshot, &seen.changes);
+        }
         return Ok((Vec::new(), diff));
     }
     describe_changes(&op.reader, op.snapshot(), &mut seen.snapshot, &seen.changes, CHANGES_BUDGET)

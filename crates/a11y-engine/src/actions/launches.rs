@@ -14,6 +14,7 @@ use crate::snapshot::survey::DesktopState;
 /// Each launch holds a file open.
 const MAX_LAUNCHES: usize = 64;
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
+const MAX_TRACED_BYTES: usize = 8000;
 
 /// How the process that was started relates to the app whose window `open` took.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,6 +30,8 @@ struct Entry {
     pid: u32,
     launch: Box<dyn Launch>,
     relation: Relation,
+    /// How many bytes of its output a trace has been given.
+    traced_bytes: u64,
 }
 
 impl Entry {
@@ -47,7 +50,7 @@ impl Launches {
             let ended = all.iter().position(|entry| entry.exit().is_some());
             all.remove(ended.unwrap_or(0));
         }
-        all.push_back(Entry { pid, launch, relation });
+        all.push_back(Entry { pid, launch, relation, traced_bytes: 0 });
     }
 
     fn with_entry<T>(&self, pid: u32, read: impl FnOnce(&Entry) -> T) -> Option<T> {
@@ -61,6 +64,22 @@ impl Launches {
 
     pub(crate) fn exit_of(&self, pid: u32) -> Option<Exit> {
         self.with_entry(pid, Entry::exit)?
+    }
+
+    /// The end of what the apps have written since this was last called.
+    pub(crate) fn take_new_output(&self) -> String {
+        let mut all = String::new();
+        for entry in self.0.lock().iter_mut() {
+            let Ok(tail) = entry.launch.output(MAX_TRACED_BYTES) else { continue };
+            let total = tail.skipped_bytes + tail.text.len() as u64;
+            let traced = std::mem::replace(&mut entry.traced_bytes, total);
+            if tail.skipped_bytes > traced {
+                all += &format!("… {} bytes are left out\n", tail.skipped_bytes - traced);
+            }
+            let start = traced.saturating_sub(tail.skipped_bytes) as usize;
+            all += &tail.text[tail.text.floor_char_boundary(start)..];
+        }
+        all
     }
 
     pub(crate) fn output_of(&self, reader: &Reader, pid: u32) -> Result<AppOutputReport> {

@@ -30,6 +30,7 @@ use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::read::Breadth;
 use crate::snapshot::window::Window;
 use crate::timing::{TARGET_TIMEOUT, WAIT_TIMEOUT};
+use crate::verify::fingerprint::fingerprint;
 use crate::verify::observer::{Baseline, Observer, find_expected};
 use crate::verify::postcondition::Postcondition;
 use crate::verify::settle::{Delivered, settle};
@@ -52,6 +53,9 @@ pub(crate) fn run_plan(
             Err(error) => return error.into(),
         };
         let before = context.is_in_batch.then(|| op.snapshot().clone());
+        if let Some(trace) = &context.trace {
+            trace.photograph_target(&op.reader, op.node());
+        }
         let delivered =
             call.stage("deliver", || resume_paste(&mut op).and_then(|()| (plan.deliver)(&mut op)));
         let has_list_moved =
@@ -75,7 +79,11 @@ pub(crate) fn run_plan(
             Ok(Err(unverified)) => (Err(unverified), None),
             Err(undelivered) => (report_undelivered(&op, undelivered), None),
         };
-        return ActionResult { report, recording: op.recorder.finish(), before, aftermath };
+        let recording = op.recorder.finish();
+        if let Some((trace, text)) = context.trace.as_ref().zip(op.text.given) {
+            trace.add_written(&text, recording.secrecy);
+        }
+        return ActionResult { report, recording, before, aftermath };
     }
 }
 
@@ -158,6 +166,7 @@ fn begin<'a>(
     let baseline = Baseline {
         was_expected: !find_expected(&op.reader.call, snapshot, options)?.is_empty(),
         popup_count: snapshot.popups.len(),
+        refusal: fingerprint(&op.reader.call, snapshot, &options.refusals)?,
     };
     if let Some(pixel) = pixel {
         attach_pixel(&mut op, pixel);

@@ -6,6 +6,7 @@ use std::time::Duration;
 use a11y_core::backend::App;
 use a11y_core::{Error, Handle, NodeId, Result};
 
+use crate::capture::trace::TraceSlot;
 use crate::command::target::TargetSpec;
 use crate::events::subscriptions::Subscriptions;
 use crate::input::operation::Operation;
@@ -22,6 +23,7 @@ use crate::snapshot::model::Snapshot;
 use crate::snapshot::reader::Reader;
 use crate::snapshot::window::Scope;
 use crate::verify::background::BackgroundChanges;
+use crate::verify::fingerprint::Fingerprint;
 use crate::verify::postcondition::Postcondition;
 
 type Choose<'p> = Box<dyn Fn(&Reader, &mut Snapshot, &TargetSpec) -> Result<NodeId> + 'p>;
@@ -89,6 +91,7 @@ pub(crate) struct ActionContext<'a> {
     pub(crate) recorder: Recorder,
     /// Whether the action is a step of a run.
     pub(crate) is_in_batch: bool,
+    pub(crate) trace: Option<Arc<TraceSlot>>,
 }
 
 impl<'a> ActionContext<'a> {
@@ -127,4 +130,8 @@ pub(crate) struct Aftermath {
     pub(crate) window: Scope,
     /// The dialogs that were there before the action, and those that its `expect` matched in.
     pub(crate) known_dialogs: Vec<Handle>,
+    pub(crate) has_changes: bool,
+    pub(crate) is_refused: bool,
+    /// What the action's refusals matched before it.
+    pub(crate) earlier_refusal: Option<Fingerprint>,
 }

@@ -63,6 +63,8 @@ pub struct ActionOptions {
     /// The pixels around a point need not be as they were in its frame.
     pub live: bool,
     pub requirement: Requirement,
+    /// What the app shows when it refuses the action. A new match ends the wait for `expect`.
+    pub refusals: Vec<Selector>,
 }
 
 /// What a step of a run must bring about, beyond what its action checks by itself.

@@ -5,11 +5,11 @@ use std::ops::Range;
 use a11y_core::Result;
 
 use crate::command::action::{ActionCommand, OpenCommand};
-use crate::command::capture::{CaptureArea, ScreenshotCommand, VideoCommand};
+use crate::command::capture::{CaptureArea, OutputFile, ScreenshotCommand, VideoCommand};
 use crate::command::events::EventsCommand;
 use crate::command::expect::ExpectCommand;
 use crate::command::read::{
-    AssertCommand, DumpCommand, ElementsCommand, FindCommand, ReadCommand, TreeCommand, Until,
+    AssertCommand, ContentCommand, DumpCommand, ElementsCommand, FindCommand, ReadCommand, TreeCommand, Until,
     WaitCommand,
 };
 use crate::command::target::TargetSpec;
@@ -25,6 +25,9 @@ pub enum Command {
     Read(ReadCommand),
     /// Every cell of the target.
     Table(TargetSpec),
+    /// The content as one text. It fails rather than give a part.
+    Text(ContentCommand),
+    Export(ContentCommand, OutputFile),
     Wait(WaitCommand),
     Assert(AssertCommand),
     Expect(ExpectCommand),
@@ -52,7 +55,7 @@ impl Command {
             Self::Doctor => ToolId::Doctor,
             Self::Tree(_) | Self::Elements(_) => ToolId::Tree,
             Self::Find(_) => ToolId::Find,
-            Self::Read(_) | Self::Table(_) => ToolId::Read,
+            Self::Read(_) | Self::Table(_) | Self::Text(_) | Self::Export(..) => ToolId::Read,
             Self::Wait(_) | Self::Expect(_) => ToolId::Wait,
             Self::Assert(_) => return None,
             Self::Events(_) => ToolId::Events,
@@ -77,12 +80,42 @@ impl Command {
         }
     }
 
+    /// The element or the window that it is about, if it is about one.
+    pub fn target(&self) -> Option<&TargetSpec> {
+        match self {
+            Self::Tree(TreeCommand { target, .. })
+            | Self::Elements(ElementsCommand { target, .. })
+            | Self::Find(FindCommand { target, .. })
+            | Self::Read(ReadCommand { target, .. })
+            | Self::Table(target)
+            | Self::Text(ContentCommand { target, .. })
+            | Self::Export(ContentCommand { target, .. }, _)
+            | Self::Wait(WaitCommand { target, .. })
+            | Self::Assert(AssertCommand { target, .. })
+            | Self::Expect(ExpectCommand { target, .. })
+            | Self::Action(ActionCommand { target, .. }) => Some(target),
+            Self::Apps
+            | Self::Doctor
+            | Self::Events(_)
+            | Self::Screenshot(_)
+            | Self::Ocr(_)
+            | Self::Dump(_)
+            | Self::StartVideo(_)
+            | Self::StopVideo
+            | Self::Open(_)
+            | Self::AppOutput(_)
+            | Self::ReadClipboard(_)
+            | Self::WriteClipboard(_) => None,
+        }
+    }
+
     /// The checks that need no desktop, so that a run can make them before its first step.
     pub fn validate(&self) -> Result<()> {
         match self {
             Self::Action(action) => action.validate(),
             Self::Find(find) => find.required_selector().map(drop),
             Self::Read(read) => read.target.required_target().map(drop),
+            Self::Text(content) | Self::Export(content, _) => content.target.required_target().map(drop),
             Self::Wait(wait) if wait.until == Until::Checked => {
                 wait.target.required_target().map(drop)
             }

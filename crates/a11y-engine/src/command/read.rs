@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use a11y_core::backend::DumpText;
 use a11y_core::outline::{DEFAULT_BUDGET, Pattern};
+use a11y_core::range::Span;
 use a11y_core::{Error, Result};
 
 use crate::command::capture::OutputFile;
@@ -54,6 +55,14 @@ pub struct ReadCommand {
     pub search: Option<String>,
     /// Also read how the cells of a sheet are formatted.
     pub format: bool,
+    pub timeout: Option<Duration>,
+}
+
+/// All of a table or a text, or of a range of it, however long that is.
+#[derive(Clone, Debug, Default)]
+pub struct ContentCommand {
+    pub target: TargetSpec,
+    pub range: Option<Span>,
     pub timeout: Option<Duration>,
 }
 

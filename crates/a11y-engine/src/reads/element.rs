@@ -148,7 +148,7 @@ fn properties_of(element: &Element, details: Details) -> Properties {
     }
 }
 
-fn check_span(reader: &Reader, node: Node, span: &Span) -> Result<()> {
+pub(crate) fn check_span(reader: &Reader, node: Node, span: &Span) -> Result<()> {
     let label = label_of(reader, node);
     let rows = node.size.map_or_else(|| node.tree().item_count(node.index()), |size| size.rows);
     let widest_row = || node.children().map(|row| row.children().count()).max().unwrap_or(0);

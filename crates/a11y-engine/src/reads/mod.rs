@@ -2,7 +2,10 @@
 
 pub(crate) mod apps;
 pub(crate) mod assert;
+pub(crate) mod content;
 pub(crate) mod doctor;
+pub(crate) mod gaps;
+pub(crate) mod whole_text;
 pub(crate) mod dump;
 pub(crate) mod element;
 pub(crate) mod elements;

@@ -4,6 +4,8 @@ pub(crate) mod app_output;
 pub(crate) mod capture;
 pub(crate) mod change;
 pub(crate) mod concern;
+pub(crate) mod content;
+pub(crate) mod csv;
 pub(crate) mod desktop;
 pub(crate) mod dump;
 pub(crate) mod events;

@@ -2,6 +2,7 @@
 
 use crate::render::app_output::AppOutput;
 use crate::render::capture::{Recognition, Screenshot};
+use crate::render::content::Exported;
 use crate::render::desktop::{AppInfo, Apps, ClipboardText, Diagnosis, Opened};
 use crate::render::events::{Polled, Watching};
 use crate::render::outcome::Outcome;
@@ -88,6 +89,7 @@ redact! {
     Diagnosis: texts() lines() others(ok, checks, lines);
     ElementInfo: texts(name, value) lines() others(reference, role, length, missing, states, bounds, depth);
     Event: texts(diff) lines(change) others(number, kind, after_ms, time_ms, reference);
+    Exported: texts() lines(lines) others(path, rows, length);
     ElementNode: texts(element, children) lines() others(unread);
     ElementTree: texts(roots) lines(outline) others(complete);
     MenuEntry: texts(name) lines() others(role, states, opens_menu);

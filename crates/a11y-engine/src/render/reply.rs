@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::render::app_output::{AppOutput, render_app_output};
 use crate::render::capture::{Recognition, Screenshot, render_ocr, render_screenshot};
+use crate::render::content::{Exported, WholeText, render_export, render_text};
 use crate::render::desktop::{
     Apps, ClipboardText, Diagnosis, Opened, render_apps, render_clipboard, render_doctor,
     render_open,
@@ -59,6 +60,8 @@ impl From<Output> for Reply {
             Output::Expected(summary) => Self::new(render_assertion(summary)),
             Output::Elements(tree) => Self::new(tree),
             Output::Table(table) => Self::new(table),
+            Output::Text(text) => Self::new(render_text(text)),
+            Output::Exported(report) => Self::new(render_export(report)),
             Output::Watching(report) => Self::new(render_watch(report)),
             Output::Polled(report) => Self::new(render_poll(report)),
             Output::Screenshot(report) => Self::of_screenshot(report),
@@ -88,6 +91,21 @@ impl Reply {
     #[must_use]
     pub fn with_verdict(self, verdict: Verdict, via: Via) -> Self {
         Self { verdict: Some((verdict, via)), ..self }
+    }
+
+    /// Adds lines to the text, and `notes` to the JSON.
+    #[must_use]
+    pub fn with_notes(self, notes: Vec<String>) -> Self {
+        if notes.is_empty() {
+            return self;
+        }
+        let (text, own_json) = (format!("{}\n{}", self.text, notes.join("\n")), self.json);
+        let json = Box::new(|| {
+            let mut whole = own_json();
+            whole["notes"] = notes.into();
+            whole
+        });
+        Self { text, json, ..self }
     }
 
     fn of_screenshot(report: ScreenshotReport) -> Self {
@@ -192,6 +210,8 @@ from_output! {
     Doctor => Diagnosis by render_doctor,
     Tree => Listing by render_tree,
     Table => Table by identity,
+    Text => WholeText by render_text,
+    Exported => Exported by render_export,
     Elements => ElementTree by identity,
     Expected => Asserted by render_assertion,
     Find => Matches by render_find,
@@ -221,6 +241,7 @@ display_lines!(
     Apps,
     ClipboardText,
     Diagnosis,
+    Exported,
     Listing,
     Matches,
     Reading,

@@ -11,7 +11,7 @@ use crate::report::desktop::{
 use crate::report::dump::DumpReport;
 use crate::report::elements::{ElementTree, Table};
 use crate::report::label::Label;
-use crate::report::read::{FindReport, ReadReport, TreeReport, WaitReport};
+use crate::report::read::{ExportReport, FindReport, ReadReport, TreeReport, WaitReport};
 use crate::report::recording::Recording;
 
 /// What came of one command.
@@ -33,6 +33,8 @@ pub enum Output {
     Find(FindReport),
     Read(ReadReport),
     Table(Table),
+    Text(String),
+    Exported(ExportReport),
     Wait(WaitReport),
     /// The element or window that shows the asserted outline.
     Asserted(Label),

@@ -14,3 +14,4 @@ pub(crate) mod label;
 pub(crate) mod note;
 pub(crate) mod read;
 pub(crate) mod recording;
+pub(crate) mod trace;

@@ -189,3 +189,20 @@ pub enum WaitEnd {
     /// The window or its app has gone, as this error says.
     WindowGone(Error),
 }
+
+#[derive(Clone, Debug)]
+pub struct ExportReport {
+    pub element: Label,
+    pub path: std::path::PathBuf,
+    pub unit: ExportedUnit,
+    pub count: usize,
+    /// How many cells were changed so that they cannot become formulas.
+    pub escaped: usize,
+    pub hidden_rows: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExportedUnit {
+    Row,
+    Character,
+}

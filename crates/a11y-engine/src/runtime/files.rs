@@ -11,7 +11,7 @@ use crate::command::capture::OutputFile;
 use crate::render::label::quote_path;
 use crate::runtime::call::Call;
 
-fn write_error(path: &Path, error: &io::Error) -> Error {
+pub(crate) fn write_error(path: &Path, error: &io::Error) -> Error {
     Error::invalid(format!("cannot write {}: {error}", quote_path(path)))
 }
 
@@ -64,7 +64,7 @@ impl PendingFile {
         Ok(Self { file, path, destination, overwrite: output.overwrite })
     }
 
-    pub(crate) fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         &self.path
     }
 
@@ -95,6 +95,44 @@ impl PendingFile {
     /// Keeps what has been written so far, and adds its path to the error.
     pub(crate) fn abandon(self, error: Error) -> Error {
         keep_partial(self.file, error)
+    }
+}
+
+/// A file that is written again and again. A reader, or a crash, always finds one whole version.
+#[derive(Debug)]
+pub struct ReplaceableFile {
+    path: PathBuf,
+}
+
+impl ReplaceableFile {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Returns once the new version is on the disk.
+    pub fn replace(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let destination = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+        let replace = || {
+            // The name is always the same, so that killed runs leave at most one such file.
+            let name = destination.file_name().unwrap_or_default();
+            let temporary = destination.with_file_name(format!(".{}.a11y-new", name.display()));
+            _ = std::fs::remove_file(&temporary);
+            let mut writer = io::BufWriter::new(File::create_new(&temporary)?);
+            if let Ok(old) = destination.metadata() {
+                _ = writer.get_ref().set_permissions(old.permissions());
+            }
+            write(&mut writer)?;
+            writer.into_inner()?.sync_data()?;
+            std::fs::rename(&temporary, &destination)?;
+            // The rename lasts only once the folder is on the disk. Not every system can ask for that.
+            _ = File::open(destination.with_file_name(".")).and_then(|folder| folder.sync_all());
+            Ok(())
+        };
+        replace().map_err(|error| write_error(&self.path, &error))
     }
 }
 

@@ -110,6 +110,12 @@ impl Mask {
         mask
     }
 
+    /// Masks these texts with bullets. Each must be long enough not to turn up by chance.
+    pub fn of(secrets: &[String]) -> Self {
+        let secrets: Vec<_> = secrets.iter().map(|secret| Secret::new(secret, "••••", &[])).collect();
+        Self::new(secrets.iter())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.fragments.is_empty()
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod background;
 pub(crate) mod doubts;
+pub(crate) mod fingerprint;
 pub(crate) mod observation;
 pub(crate) mod observer;
 pub(crate) mod postcondition;

@@ -81,6 +81,8 @@ pub(crate) struct Observation {
     pub(crate) expectation: Expectation,
     /// Whether `expect` matches in a window that another process has opened for the app.
     pub(crate) is_expected_elsewhere: bool,
+    /// Whether the app has come to show one of the action's refusals.
+    pub(crate) is_refused: bool,
     /// Whether the action has started a process that is likely to show a window, and has not yet.
     pub(crate) awaits_helper: bool,
     /// Whether the window system lists more or fewer pop-ups.

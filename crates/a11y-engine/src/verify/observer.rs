@@ -13,6 +13,7 @@ use crate::snapshot::model::{Node, Snapshot, changed_node};
 use crate::snapshot::read::ForeignSnapshot;
 use crate::snapshot::reader::Reader;
 use crate::verify::background::{BackgroundChanges, ChangeCause};
+use crate::verify::fingerprint::{Fingerprint, fingerprint};
 use crate::verify::observation::{Expectation, Observation, TargetState};
 use crate::verify::postcondition::Postcondition;
 use crate::verify::signature::signature_of;
@@ -40,6 +41,7 @@ pub(crate) struct Baseline {
     /// Whether `expect` matched.
     pub(crate) was_expected: bool,
     pub(crate) popup_count: usize,
+    pub(crate) refusal: Option<Fingerprint>,
 }
 
 pub(crate) struct Observer<'a> {
@@ -89,6 +91,7 @@ impl Observer<'_> {
         snapshot.load(call, target, Fields::VALUE)?;
         let matches = find_expected(call, &mut snapshot, self.options)?;
         let foreign = self.new_foreign_window(&snapshot)?;
+        let refusal = fingerprint(call, &mut snapshot, &self.options.refusals)?;
 
         let target_now = target.map(|id| snapshot.node(id));
         let mut facts = Observation { has_effect: foreign.is_some(), ..Observation::default() };
@@ -117,6 +120,8 @@ impl Observer<'_> {
         let expected = fresh.or(matches.first().copied());
         // A message that goes and then comes back the same is a new one.
         self.baseline.was_expected &= expected.is_some();
+        self.baseline.refusal = self.baseline.refusal.filter(|_| refusal.is_some());
+        facts.is_refused = refusal.is_some() && refusal != self.baseline.refusal;
         facts.expectation = match (fresh, expected) {
             (Some(_), _) => Expectation::Fresh,
             (None, Some(_)) => Expectation::Stale,

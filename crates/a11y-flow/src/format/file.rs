@@ -19,7 +19,7 @@ pub const MAX_STEPS: usize = 1000;
 /// How long a step waits for its target, and then for what it expects.
 pub(crate) const STEP_TIMEOUT_MS: u64 = 10_000;
 pub(crate) const MAX_FLOW_BYTES: usize = 16 << 20;
-const KEYS: [&str; 6] = ["version", "name", "params", "window", "timeout_ms", "steps"];
+const KEYS: [&str; 7] = ["version", "name", "params", "window", "timeout_ms", "steps", "on_error"];
 
 #[derive(Default)]
 pub(crate) struct Flow {
@@ -29,6 +29,7 @@ pub(crate) struct Flow {
     pub(crate) window: Option<Value>,
     pub(crate) timeout_ms: u64,
     pub(crate) steps: Vec<SourceStep>,
+    pub(crate) on_error: Vec<SourceStep>,
 }
 
 /// A step as it was given.
@@ -76,6 +77,26 @@ fn step(node: Node) -> Result<SourceStep> {
     Ok(step)
 }
 
+fn steps(node: Node, key: &str) -> Result<Vec<SourceStep>> {
+    match node.shape {
+        Shape::Nothing => Ok(Vec::new()),
+        Shape::List(steps) if steps.len() <= MAX_STEPS => steps.into_iter().map(step).collect(),
+        _ => Err(at_line(node.line, format!("{key} must be a list of at most {MAX_STEPS}, each after `- `"))),
+    }
+}
+
+/// Reads at most one byte more than `limit`, so that the caller can tell a file that is too long.
+pub(crate) fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    if !path.is_file() {
+        return Err(Error::new(Code::NotFound, format!("there is no file {}", quote_path(path)))
+            .with_hint("correct the path"));
+    }
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
+    read.map_err(|error| Error::invalid(format!("cannot read {}: {error}", quote_path(path))))?;
+    Ok(bytes)
+}
+
 impl Flow {
     pub(crate) fn inline(steps: Vec<Arguments>) -> Self {
         let steps = steps
@@ -86,17 +107,7 @@ impl Flow {
     }
 
     pub(crate) fn load(path: &Path) -> Result<Self> {
-        if !path.is_file() {
-            return Err(Error::new(
-                Code::NotFound,
-                format!("there is no file {}", quote_path(path)),
-            )
-            .with_hint("correct the path"));
-        }
-        let mut bytes = Vec::new();
-        let read = File::open(path)
-            .and_then(|file| file.take(MAX_FLOW_BYTES as u64 + 1).read_to_end(&mut bytes));
-        read.map_err(|error| Error::invalid(format!("cannot read {}: {error}", quote_path(path))))?;
+        let bytes = read_file(path, MAX_FLOW_BYTES)?;
         Self::parse(&bytes).map_err(|error| {
             let message = format!("{}, {}; no step was run", quote_path(path), error.message());
             error.with_message(message)
@@ -153,18 +164,8 @@ impl Flow {
                     self.params.insert(name, text(default, "a parameter's default")?);
                 }
             }
-            "steps" => match node.shape {
-                Shape::Nothing => {}
-                Shape::List(steps) if steps.len() <= MAX_STEPS => {
-                    self.steps = steps.into_iter().map(step).collect::<Result<_>>()?
-                }
-                _ => {
-                    return Err(at_line(
-                        line,
-                        format!("steps must be a list of at most {MAX_STEPS}, each after `- `"),
-                    ));
-                }
-            },
+            "steps" => self.steps = steps(node, key)?,
+            "on_error" => self.on_error = steps(node, key)?,
             _ => {
                 return Err(at_line(line, format!("a flow has no key {}", quote_short(key)))
                     .with_hint(suggest_name(key, KEYS.into_iter())));

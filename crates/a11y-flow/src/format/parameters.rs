@@ -1,15 +1,13 @@
 //! `${name}`. What it stands for is always text, and is never read as part of a selector or a menu path.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
 
 use a11y_core::selector::{self, Escape};
-use a11y_core::text::quote_short;
 use a11y_core::{Error, Result, parse_integers};
 use a11y_engine::parse_menu_path;
 use serde_json::Value;
 
-use crate::toolbox::{Syntax, suggest_name};
+use crate::toolbox::Syntax;
 
 const START: &str = "${";
 /// A parameter is a secret if its name has one of the first anywhere, or one of the second as a word.
@@ -59,42 +57,49 @@ fn is_window_syntax(window: &str) -> bool {
         .any(|start| window.starts_with(start))
 }
 
-pub(crate) struct Parameters {
-    declared: BTreeMap<String, Option<String>>,
-    given: BTreeMap<String, String>,
-    used: RefCell<BTreeSet<String>>,
-    bytes: Cell<usize>,
+pub(crate) fn is_name(name: &str) -> bool {
+    !name.is_empty() && name.len() <= 80 && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
 }
 
-impl Parameters {
-    pub(crate) fn new(
-        declared: BTreeMap<String, Option<String>>,
-        given: BTreeMap<String, String>,
-    ) -> Self {
-        Self { declared, given, used: RefCell::default(), bytes: Cell::new(0) }
+/// Whether a parameter or a column with this name must not be shown.
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    let name = name.to_lowercase().replace(' ', "_");
+    SECRET_NAMES.0.iter().any(|part| name.contains(part))
+        || name.split(|c: char| !c.is_alphabetic()).any(|word| SECRET_NAMES.1.contains(&word))
+}
+
+/// The parameters that `value` uses, in order.
+pub(crate) fn names_in(value: &Value) -> Vec<String> {
+    match value {
+        Value::String(text) => {
+            let names = RefCell::new(Vec::new());
+            let lookup = |name: &str| {
+                names.borrow_mut().push(name.to_owned());
+                Ok(Some(String::new()))
+            };
+            // The check of the step reports a parameter that is badly written.
+            _ = Parameters::new(&lookup, &Cell::new(0)).in_text(text);
+            names.into_inner()
+        }
+        Value::Array(items) => items.iter().flat_map(names_in).collect(),
+        Value::Object(pairs) => pairs.values().flat_map(names_in).collect(),
+        _ => Vec::new(),
+    }
+}
+
+pub(crate) struct Parameters<'a> {
+    lookup: &'a dyn Fn(&str) -> Result<Option<String>>,
+    /// How much text parameters have given so far.
+    bytes: &'a Cell<usize>,
+}
+
+impl<'a> Parameters<'a> {
+    pub(crate) fn new(lookup: &'a dyn Fn(&str) -> Result<Option<String>>, bytes: &'a Cell<usize>) -> Self {
+        Self { lookup, bytes }
     }
 
-    /// Call it once every step has been filled in. A misspelt name would leave a default in force.
-    pub(crate) fn check_all_used(&self) -> Result<()> {
-        let used = self.used.borrow();
-        let known: BTreeSet<_> = self.declared.keys().chain(&*used).map(String::as_str).collect();
-        let Some(name) = self.given.keys().find(|name| !known.contains(name.as_str())) else {
-            return Ok(());
-        };
-        let error = Error::invalid(format!(
-            "the flow has no parameter {}; no step was run",
-            quote_short(name)
-        ));
-        Err(error.with_hint(if known.is_empty() {
-            "give none".into()
-        } else {
-            suggest_name(name, known.iter().copied())
-        }))
-    }
-
-    fn value(&self, name: &str) -> Result<&str> {
-        self.used.borrow_mut().insert(name.to_owned());
-        let value = self.known(name).ok_or_else(|| {
+    fn value(&self, name: &str) -> Result<String> {
+        let value = (self.lookup)(name)?.ok_or_else(|| {
             Error::invalid(format!("the parameter {name} has no value"))
                 .with_hint(format!("give it in params; in the shell, --param {name}=VALUE"))
                 .with_program_hint("give it as a param of the run")
@@ -119,11 +124,6 @@ impl Parameters {
                 rest = after;
                 continue;
             }
-            let is_name = |name: &str| {
-                !name.is_empty()
-                    && name.len() <= 80
-                    && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
-            };
             let (name, after) = after
                 .split_once('}')
                 .filter(|(name, _)| is_name(name.trim()))
@@ -131,7 +131,7 @@ impl Parameters {
                     Error::invalid("a parameter is written ${name}")
                         .with_hint("for those two characters themselves, write $${")
                 })?;
-            out.push_str(&write(self.value(name.trim())?));
+            out.push_str(&write(&self.value(name.trim())?));
             rest = after;
         }
         Ok(out + rest)
@@ -195,26 +195,5 @@ impl Parameters {
                 .with_hint("write {app: …, title: '${name}'}, or pid:${name}"));
         }
         Ok(filled)
-    }
-
-    /// The names and values of those that must not be shown.
-    pub(crate) fn secrets(&self) -> Vec<(String, String)> {
-        let is_secret = |name: &&String| {
-            let name = name.to_lowercase();
-            SECRET_NAMES.0.iter().any(|part| name.contains(part))
-                || name
-                    .split(|c: char| !c.is_alphabetic())
-                    .any(|word| SECRET_NAMES.1.contains(&word))
-        };
-        let names: BTreeSet<_> =
-            self.declared.keys().chain(self.given.keys()).filter(is_secret).collect();
-        names
-            .into_iter()
-            .filter_map(|name| Some((name.clone(), self.known(name)?.clone())))
-            .collect()
-    }
-
-    fn known(&self, name: &str) -> Option<&String> {
-        self.given.get(name).or_else(|| self.declared.get(name)?.as_ref())
     }
 }

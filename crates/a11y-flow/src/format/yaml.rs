@@ -67,7 +67,7 @@ fn continues_value(rest: &str) -> bool {
 /// Whether a key's value may be any text, so that it can hold a `#`.
 fn takes_any_text(key: &str, value: &Shape) -> bool {
     let is_flag = matches!(value, Shape::Text(text) if text == "true" || text == "false");
-    !is_flag && !matches!(key, "tool" | "version") && !key.ends_with("_ms")
+    !is_flag && !matches!(key, "tool" | "version" | "ms") && !key.ends_with("_ms")
 }
 
 impl<'a> Reader<'a> {

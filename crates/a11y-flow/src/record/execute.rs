@@ -66,6 +66,8 @@ fn is_recorded(command: &Command) -> bool {
         | Command::Assert(_)
         | Command::Elements(_)
         | Command::Table(_)
+        | Command::Text(_)
+        | Command::Export(..)
         | Command::Expect(_)
         | Command::Events(_)
         | Command::Screenshot(_)

@@ -88,8 +88,13 @@ impl History {
                 tool.name(),
                 error.code()
             );
-            self.push(HistoryEntry { remark: Some(remark), ..HistoryEntry::default() });
+            self.add_remark(remark);
         }
+    }
+
+    /// Stands in place of something that has acted, and that a saved flow will not repeat.
+    pub(crate) fn add_remark(&mut self, remark: String) {
+        self.push(HistoryEntry { remark: Some(remark), ..HistoryEntry::default() });
     }
 
     pub(crate) fn add(

@@ -1,29 +1,20 @@
 //! Checks the keys of one step, and fills in its defaults and parameters.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use a11y_core::text::{one_line, quote_short};
 use a11y_core::{Error, Result};
-use a11y_engine::{MAX_WAIT, Target, Title, ToolId, WindowDescription};
+use a11y_engine::{MAX_WAIT, Target, Title, WindowDescription};
 use serde_json::Value;
 
-use crate::format::file::SourceStep;
+use crate::format::bindings::Bindings;
 use crate::format::parameters::Parameters;
+use crate::format::script::ScriptStep;
 use crate::key;
+use crate::replay::forms::{StepForm, StepKey};
 use crate::request::Arguments;
-use crate::toolbox::{Scalar, Syntax, Toolbox, suggest_name};
-
-pub(crate) const ASSERT: &str = "assert";
-pub(crate) const OUTLINE: &str = "outline";
-const ASSERT_KEYS: [&str; 4] = ["window", "target", OUTLINE, "timeout_ms"];
-
-/// What every step of a run starts from.
-pub(crate) struct StepDefaults<'a> {
-    pub(crate) window: Option<Value>,
-    /// It is set for a flow file.
-    pub(crate) timeout_ms: Option<u64>,
-    pub(crate) parameters: Option<&'a Parameters>,
-}
+use crate::toolbox::{Syntax, Toolbox, suggest_name};
 
 pub(crate) struct StepError {
     /// The line of the flow file that is at fault.
@@ -39,87 +30,111 @@ impl StepError {
 
 pub(crate) struct ArgumentChecker<'a> {
     pub(crate) toolbox: &'a dyn Toolbox,
-    pub(crate) defaults: &'a StepDefaults<'a>,
-    pub(crate) source: &'a SourceStep,
-    /// None for an assertion.
-    pub(crate) tool: Option<ToolId>,
+    pub(crate) bindings: &'a Bindings<'a>,
+    pub(crate) step: &'a ScriptStep,
+    pub(crate) form: StepForm,
+    pub(crate) keys: Vec<&'static StepKey>,
+    /// How much text parameters have given.
+    pub(crate) bytes: &'a Cell<usize>,
 }
 
 impl ArgumentChecker<'_> {
     pub(crate) fn takes(&self, name: &str) -> bool {
-        self.tool.map_or(ASSERT_KEYS.contains(&name), |tool| self.toolbox.takes(tool, name))
+        match self.form.tool() {
+            Some(tool) => self.toolbox.takes(tool, name),
+            None => name != key::IF && self.keys.iter().any(|key| key.name == name),
+        }
     }
 
     pub(crate) fn arguments(&self) -> Result<Arguments, StepError> {
-        let mut given = self.source.arguments.clone();
+        let (source, unit) = (&self.step.source, &self.bindings.script.units[self.step.unit]);
+        let mut given = source.arguments.clone();
+        // Without its condition, the step would run every time.
+        let is_empty = |value: &Value| value.as_str().map_or(value.is_null(), |text| text.trim().is_empty());
+        if source.is_in_file() && given.get(key::IF).is_some_and(is_empty) {
+            return Err(StepError { line: source.line_of(key::IF), error: Error::invalid("if is empty") });
+        }
         given.retain(|name, value| name != key::TOOL && !value.is_null());
         // A model may fill in every property that a step is declared to have.
-        if !self.source.is_in_file() {
+        if !source.is_in_file() {
             given.retain(|name, value| value != "" || (self.takes(name) && name != "window"));
         }
         // The flow's timeout is for finding a target in a window. Starting an app takes longer.
-        if self.takes("window") {
-            if let Some(window) = &self.defaults.window {
-                given.entry("window").or_insert(window.clone());
-            }
-            if let Some(time) = self.defaults.timeout_ms.filter(|_| self.takes("timeout_ms")) {
-                given.entry("timeout_ms").or_insert(time.into());
-            }
+        if let Some(time) = unit.timeout_ms.filter(|_| self.takes("window") && self.takes("timeout_ms")) {
+            given.entry("timeout_ms").or_insert(time.into());
         }
         let check = |(name, value): (String, Value)| {
-            let value =
-                self.argument(&name, value).map_err(StepError::at(self.source.line_of(&name)))?;
+            let value = self.argument(&name, value, self.step.unit).map_err(StepError::at(source.line_of(&name)))?;
             Ok((name, value))
         };
-        given.into_iter().map(check).collect()
+        let mut checked: Arguments = given.into_iter().map(check).collect::<Result<_, StepError>>()?;
+        if self.takes("window") && !checked.contains_key("window") {
+            let window = self.default_window().map_err(StepError::at(source.line))?;
+            checked.extend(window.map(|window| ("window".to_owned(), window)));
+        }
+        match self.keys.iter().find(|key| key.is_required && !checked.contains_key(key.name)) {
+            Some(key) => {
+                let message = format!("{} needs {}: {}", self.form.name(), key.name, key.about.to_lowercase());
+                Err(StepError { line: source.line, error: Error::invalid(message) })
+            }
+            None => Ok(checked),
+        }
     }
 
-    /// The type of a key that is not one of the tool's arguments.
-    fn step_key(&self, name: &str) -> Option<Scalar> {
-        match name {
-            key::EXPECT_GONE if self.takes("expect") => Some(Scalar::Text),
-            key::EXPECT_CHANGE | key::MAY_EXIT if self.takes("expect") => Some(Scalar::Flag),
-            key::OCR_TEXT if self.takes("frame") && self.takes("target") => Some(Scalar::Text),
-            _ if self.tool.is_some() || !self.takes(name) => None,
-            "timeout_ms" => Some(Scalar::Count),
-            _ => Some(Scalar::Text),
+    /// The flow's window, as the tools take it.
+    pub(crate) fn default_window(&self) -> Result<Option<Value>> {
+        let Some((window, owner)) = &self.bindings.script.units[self.step.unit].window else { return Ok(None) };
+        let window = window_argument(self.fill(*owner, Syntax::Window, window.clone())?)?;
+        self.check_target("window", &window)?;
+        Ok(Some(window))
+    }
+
+    /// Puts in the parameters of `unit`.
+    pub(crate) fn fill(&self, unit: usize, syntax: Syntax, value: Value) -> Result<Value> {
+        if !self.bindings.script.units[unit].has_parameters {
+            return Ok(value);
         }
+        let lookup = |name: &str| self.bindings.lookup(unit, name, self.bytes);
+        Parameters::new(&lookup, self.bytes).in_argument(syntax, value)
     }
 
     /// The value with its parameters filled in, and of the type that it must have.
-    fn argument(&self, name: &str, mut value: Value) -> Result<Value> {
-        let declared = self.tool.map(|tool| self.toolbox.syntax(tool, name));
-        if let Some(parameters) = self.defaults.parameters.filter(|_| name != OUTLINE) {
-            let syntax = declared.clone().and_then(Result::ok).unwrap_or(Syntax::of_argument(name));
-            value = parameters.in_argument(syntax, value)?;
+    fn argument(&self, name: &str, mut value: Value, unit: usize) -> Result<Value> {
+        let declared = self.form.tool().map(|tool| (tool, self.toolbox.syntax(tool, name)));
+        if name != key::OUTLINE && name != key::INTO {
+            let syntax = declared.as_ref().and_then(|(_, syntax)| syntax.as_ref().ok().copied());
+            value = self.fill(unit, syntax.unwrap_or(Syntax::of_argument(name)), value)?;
         }
         if name.ends_with("window") {
             value = window_argument(value)?;
         }
         let is_blank = value.as_str().is_some_and(|text| text.trim().is_empty());
-        let value = match (self.step_key(name), self.tool.zip(declared)) {
+        let value = match (self.keys.iter().find(|key| key.name == name), declared) {
             (None, Some((_, Err(unknown)))) => return Err(unknown),
             (None, None) => {
-                let error =
-                    Error::invalid(format!("{ASSERT} has no argument {}", quote_short(name)));
-                return Err(error.with_hint(suggest_name(name, ASSERT_KEYS.into_iter())));
+                let error = Error::invalid(format!("{} has no argument {}", self.form.name(), quote_short(name)));
+                return Err(error.with_hint(suggest_name(name, self.keys.iter().map(|key| key.name))));
             }
             _ if is_blank => return Ok(value),
-            (Some(scalar), _) => self.toolbox.coerce_to(scalar, name, value)?,
+            (Some(key), _) => self.toolbox.coerce_to(key.scalar, name, value)?,
             (None, Some((tool, _))) => self.toolbox.coerce(tool, name, value)?,
         };
+        if matches!(name, "timeout_ms" | key::MS) && value.as_u64().map(Duration::from_millis) > Some(MAX_WAIT) {
+            return Err(Error::invalid(format!("{name} must be at most {}", MAX_WAIT.as_millis())));
+        }
+        self.check_target(name, &value).map(|()| value)
+    }
+
+    fn check_target(&self, name: &str, value: &Value) -> Result<()> {
         match (name, value.as_str().map(str::parse::<Target>)) {
-            ("timeout_ms", _) if value.as_u64().map(Duration::from_millis) > Some(MAX_WAIT) => {
-                Err(Error::invalid(format!("timeout_ms must be at most {}", MAX_WAIT.as_millis())))
-            }
             ("target" | "selector" | "from" | "to" | "window" | "to_window", Some(Ok(target)))
-                if self.source.is_in_file() && is_by_ref(name, &target) =>
+                if self.step.source.is_in_file() && is_by_ref(name, &target) =>
             {
                 Err(Error::invalid(format!("{name} is a ref, and refs do not outlast a restart"))
                     .with_hint("use a selector, or a name"))
             }
-            ("target" | "selector" | "expect" | key::EXPECT_GONE, Some(Err(error))) => Err(error),
-            _ => Ok(value),
+            ("target" | "selector" | "expect" | key::EXPECT_GONE | key::IF | key::REJECTED, Some(Err(error))) => Err(error),
+            _ => Ok(()),
         }
     }
 }

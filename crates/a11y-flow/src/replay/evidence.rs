@@ -9,19 +9,21 @@ use a11y_engine::{
 };
 
 const TREE_BUDGET: usize = 500_000;
+/// In a run that keeps going, only so many failures save evidence.
+pub(crate) const MAX_WITH_EVIDENCE: usize = 10;
 
-/// The files go beside the `report`, or else in the temporary folder. Returns a line for each.
+/// The files go beside the `report`, with `name` added to its own, or else in the temporary folder. Returns a line for each.
 pub(crate) fn save_evidence(
     executor: &Executor,
     window: Option<&WindowSpec>,
-    step: usize,
+    name: &str,
     report: Option<&OutputFile>,
 ) -> Vec<String> {
     let executor = &executor.clone().internal();
     let output = |extension: &str| {
         report.map(|report| {
             let stem = Path::new(report.path.trim()).with_extension("");
-            OutputFile { path: format!("{}-step-{step}{extension}", stem.display()), ..*report }
+            OutputFile { path: format!("{}-{name}{extension}", stem.display()), ..*report }
         })
     };
     let write_text = |text: Output| {

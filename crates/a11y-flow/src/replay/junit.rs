@@ -1,4 +1,5 @@
-//! The report of a run, as CI servers read it: a suite, with a case for each step.
+//! The report of a run, as CI servers read it: a suite for each flow, with a case for each
+//! step or row.
 
 use std::io;
 use std::time::Duration;
@@ -7,10 +8,13 @@ use a11y_core::{Code, Result};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use crate::replay::info::StepInfo;
+pub(crate) struct TestSuite {
+    pub(crate) name: String,
+    pub(crate) cases: Vec<TestCase>,
+}
 
 pub(crate) struct TestCase {
-    pub(crate) step: StepInfo,
+    pub(crate) label: String,
     /// None if it was not run.
     pub(crate) result: Option<(Duration, Result<String>)>,
 }
@@ -58,37 +62,39 @@ fn seconds(time: Duration) -> String {
     format!("{:.3}", time.as_secs_f64())
 }
 
-pub(crate) fn junit_report(name: &str, cases: &[TestCase]) -> Vec<u8> {
-    let (name, count) =
-        (xml_safe(name), |tag| cases.iter().filter(|case| case.tag() == tag).count().to_string());
-    let totals = [
-        ("name", name.clone()),
-        ("tests", cases.len().to_string()),
+fn totals<'a>(name: &str, cases: impl Iterator<Item = &'a TestCase> + Clone) -> [(&'static str, String); 6] {
+    let count = |tag| cases.clone().filter(|case| case.tag() == tag).count().to_string();
+    [
+        ("name", xml_safe(name)),
+        ("tests", cases.clone().count().to_string()),
         ("failures", count("failure")),
         ("errors", count("error")),
         ("skipped", count("skipped")),
-        ("time", seconds(cases.iter().map(TestCase::duration).sum())),
-    ];
-    let totals = || totals.iter().map(|(name, value)| (*name, &**value));
+        ("time", seconds(cases.clone().map(TestCase::duration).sum())),
+    ]
+}
+
+fn write_suite(xml: &mut Writer<Vec<u8>>, TestSuite { name, cases }: &TestSuite) -> io::Result<()> {
     let each = |xml: &mut Writer<Vec<u8>>| {
-        (1..).zip(cases).try_for_each(|(number, case)| {
-            let (label, time) =
-                (xml_safe(&format!("{number}. {}", case.step.label)), seconds(case.duration()));
-            let attributes = [("name", &*label), ("classname", &name), ("time", &time)];
-            xml.create_element("testcase")
-                .with_attributes(attributes)
-                .write_inner_content(|xml| case.write(xml))
-                .map(drop)
+        cases.iter().try_for_each(|case| {
+            let (label, class, time) = (xml_safe(&case.label), xml_safe(name), seconds(case.duration()));
+            let attributes = [("name", &*label), ("classname", &class), ("time", &time)];
+            xml.create_element("testcase").with_attributes(attributes).write_inner_content(|xml| case.write(xml)).map(drop)
         })
     };
+    let totals = totals(name, cases.iter());
+    let element = xml.create_element("testsuite");
+    element.with_attributes(totals.iter().map(|(name, value)| (*name, &**value))).write_inner_content(each).map(drop)
+}
+
+pub(crate) fn junit_report(name: &str, suites: &[TestSuite]) -> Vec<u8> {
+    let totals = totals(name, suites.iter().flat_map(|suite| &suite.cases));
     let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
     // Writing to memory cannot fail.
     _ = xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)));
-    _ = xml.create_element("testsuites").with_attributes(totals()).write_inner_content(|xml| {
-        xml.create_element("testsuite")
-            .with_attributes(totals())
-            .write_inner_content(each)
-            .map(drop)
-    });
+    _ = xml
+        .create_element("testsuites")
+        .with_attributes(totals.iter().map(|(name, value)| (*name, &**value)))
+        .write_inner_content(|xml| suites.iter().try_for_each(|suite| write_suite(xml, suite)));
     [xml.into_inner(), b"\n".into()].concat()
 }

@@ -1,32 +1,44 @@
 //! One step of a run: a request, and the checks that only steps have.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use a11y_core::outline::Pattern;
 use a11y_core::selector::Selector;
-use a11y_core::text::one_line;
-use a11y_core::{Error, Result};
+use a11y_core::text::{one_line, quote_short};
+use a11y_core::{Code, Error, Result};
 use a11y_engine::{
-    ActionCommand, AssertCommand, Command, Executor, Reply, Requirement, StepChecks, TargetSpec,
-    ToolId, Verdict,
+    ActionCommand, ActionKind, ActionOptions, AssertCommand, ClipboardReport, Command, ContentCommand, Executor, Output, Reply, Requirement, StepChecks,
+    TargetSpec, ToolId, Verdict,
 };
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use crate::format::file::SourceStep;
+use crate::format::bindings::Bindings;
+use crate::format::parameters::is_name;
+use crate::format::script::ScriptStep;
 use crate::key;
-use crate::record::execute::execute_call;
+use crate::record::execute::execute_and_record;
 use crate::record::history::History;
 use crate::record::save::save_flow;
-use crate::replay::arguments::{ASSERT, ArgumentChecker, OUTLINE, StepDefaults, StepError};
+use crate::replay::arguments::{ArgumentChecker, StepError};
+use crate::replay::forms::StepForm;
 use crate::replay::info::StepInfo;
-use crate::request::{Arguments, Request, text_of};
-use crate::toolbox::Toolbox;
+use crate::request::{Arguments, CommandCall, Request, SaveRequest, text_of};
+use crate::toolbox::{Syntax, Toolbox};
 
 pub(crate) struct Step {
     pub(crate) info: StepInfo,
-    request: Request,
+    work: Work,
     extras: StepExtras,
+}
+
+enum Work {
+    Command(Box<CommandCall>),
+    SaveFlow(SaveRequest),
+    Pause(Duration),
+    /// The steps of the flow that it runs follow it.
+    Run,
 }
 
 /// What a step does before and after its command.
@@ -41,137 +53,220 @@ struct StepExtras {
     timeout: Option<Duration>,
 }
 
-fn command_of(request: &Request) -> Option<&Command> {
-    match request {
-        Request::Command(call) => Some(&call.command),
-        Request::SaveFlow(_) | Request::Run(_) => None,
+/// A step that has worked.
+pub(crate) struct StepOutcome {
+    pub(crate) reply: Reply,
+    /// What it has read, if it has `into`.
+    pub(crate) text: Option<String>,
+    /// It has set a form's field, which still holds the value, so repeating it changes nothing.
+    pub(crate) has_filled_field: bool,
+}
+
+impl From<Reply> for StepOutcome {
+    fn from(reply: Reply) -> Self {
+        Self { reply, text: None, has_filled_field: false }
     }
 }
 
-fn nested_run() -> Error {
-    Error::invalid("a step cannot be a run")
-}
-
 impl Step {
-    pub(crate) fn parse(
-        toolbox: &dyn Toolbox,
-        source: &SourceStep,
-        defaults: &StepDefaults,
-    ) -> Result<Self, StepError> {
+    /// `bytes` counts the text that parameters put in.
+    pub(crate) fn parse(toolbox: &dyn Toolbox, bindings: &Bindings, step: &ScriptStep, bytes: &Cell<usize>) -> Result<Self, StepError> {
+        let source = &step.source;
         if let Some(reason) = text_of(&source.arguments, key::UNSAVED) {
             let error = Error::invalid(format!("it could not be saved, as {}", one_line(reason)))
                 .with_hint("give it a target and remove `unsaved`, or remove the step");
             return Err(StepError { line: source.line_of(key::UNSAVED), error });
         }
-        let tool = match text_of(&source.arguments, key::TOOL) {
-            None => Err(Error::invalid("it needs a tool")),
-            Some(ASSERT) => Ok(None),
-            Some(name) => toolbox.tool_named(name).and_then(|tool| {
-                if tool == ToolId::Run { Err(nested_run()) } else { Ok(Some(tool)) }
-            }),
+        let form = text_of(&source.arguments, key::TOOL)
+            .ok_or_else(|| Error::invalid("it needs a tool"))
+            .and_then(|name| StepForm::named(toolbox, name))
+            .map_err(StepError::at(source.line_of(key::TOOL)))?;
+        let checker = ArgumentChecker { toolbox, bindings, step, form, keys: form.keys(toolbox), bytes };
+        let (arguments, at_step) = (checker.arguments()?, StepError::at(source.line));
+        let (mut work, extras) = match form {
+            StepForm::Tool(tool) => parse_tool_step(&checker, tool, arguments.clone()).map_err(&at_step)?,
+            StepForm::Assert => {
+                let assertion = Command::Assert(parse_assertion(&checker, &arguments)?);
+                (work_of(assertion.into()).map_err(&at_step)?, StepExtras::default())
+            }
+            StepForm::Pause => {
+                let time = duration_of(&arguments, key::MS).ok_or_else(|| at_step(Error::invalid("ms is empty")))?;
+                (Work::Pause(time), StepExtras::default())
+            }
+            StepForm::Run => (Work::Run, StepExtras::default()),
         };
-        let tool = tool.map_err(StepError::at(source.line_of(key::TOOL)))?;
-        let checker = ArgumentChecker { toolbox, defaults, source, tool };
-        let arguments = checker.arguments()?;
-        let (request, extras) = match tool {
-            Some(tool) => parse_tool_step(&checker, tool, arguments.clone())
-                .map_err(StepError::at(source.line))?,
-            None => (
-                Command::Assert(parse_assertion(&checker, &arguments)?).into(),
-                StepExtras::default(),
-            ),
+        if let (Some(name), Work::Command(call)) = (step.kept_name(), &mut work) {
+            keep_text(name, &mut call.command).map_err(StepError::at(source.line_of(key::INTO)))?;
+        }
+        let command = match &work {
+            Work::Command(call) => Some(&call.command),
+            _ => None,
         };
-        let command = command_of(&request);
         // A write with no text would read instead, and a later step would paste whatever was there.
         if matches!(command, Some(Command::ReadClipboard(_)))
             && source.is_in_file()
             && source.arguments.get("text").is_some_and(Value::is_null)
         {
-            return Err(StepError {
-                line: source.line_of("text"),
-                error: Error::invalid("text is empty"),
-            });
+            return Err(StepError { line: source.line_of("text"), error: Error::invalid("text is empty") });
         }
-        Ok(Self { info: StepInfo::new(source, tool, command, &arguments), request, extras })
+        let info = StepInfo::new(&checker, command, &arguments).map_err(at_step)?;
+        Ok(Self { info, work, extras })
     }
 
     /// The tools whose work it does.
     pub(crate) fn required_tools(&self) -> Vec<ToolId> {
-        let mut tools = match &self.request {
-            Request::Command(call) => [
+        let mut tools = match &self.work {
+            Work::Command(call) => [
                 call.command.required_tools(),
                 Vec::from_iter(call.options.screenshot.then_some(ToolId::Screenshot)),
             ]
             .concat(),
-            Request::SaveFlow(_) => vec![ToolId::SaveFlow],
-            Request::Run(_) => vec![ToolId::Run],
+            Work::SaveFlow(_) => vec![ToolId::SaveFlow],
+            Work::Pause(_) | Work::Run => Vec::new(),
         };
         tools.extend(self.extras.ocr_text.as_ref().map(|_| ToolId::Ocr));
+        tools.extend(self.info.condition.as_ref().map(|_| ToolId::Find));
         tools
     }
 
     /// Whether its reply has a picture in it.
     pub(crate) fn shows_picture(&self) -> bool {
-        let Request::Command(call) = &self.request else { return false };
+        let Work::Command(call) = &self.work else { return false };
         call.options.screenshot
             || matches!(&call.command, Command::Screenshot(screenshot) if screenshot.output.is_none())
     }
 
-    pub(crate) fn run(self, executor: &Executor, history: &Mutex<History>) -> Result<Reply> {
-        let mut call = match self.request {
-            Request::Command(call) => *call,
-            Request::SaveFlow(request) => return save_flow(executor, history, &request),
-            Request::Run(_) => return Err(nested_run()),
+    /// None unless it is an action on a window or an element.
+    pub(crate) fn action_options(&mut self) -> Option<&mut ActionOptions> {
+        match &mut self.work {
+            Work::Command(call) => match &mut call.command {
+                Command::Action(action) => Some(&mut action.options),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    pub(crate) fn run(self, executor: &Executor, history: &Mutex<History>) -> Result<StepOutcome> {
+        let checks = || StepChecks::new(executor);
+        let mut call = match self.work {
+            Work::Command(call) => *call,
+            Work::SaveFlow(request) => return save_flow(executor, history, &request).map(Into::into),
+            Work::Pause(time) => {
+                checks().pause(time)?;
+                return Ok(Reply::new(Remark::new(format!("paused for {} ms", time.as_millis()))).into());
+            }
+            Work::Run => return Ok(Reply::new(Remark::new(self.info.label)).into()),
         };
         let StepExtras { expect_gone, ocr_text, target, timeout } = self.extras;
         let seen = match &expect_gone {
-            Some(selector) => Some((
-                selector,
-                StepChecks::new(executor).wait_until_present(&target, selector, timeout)?,
-            )),
+            Some(selector) => Some((selector, checks().wait_until_present(&target, selector, timeout)?)),
             None => None,
         };
         if let (Some(text), Command::Action(action)) = (ocr_text, &mut call.command) {
-            action.target.element = Some(StepChecks::new(executor).wait_for_pixel_text(
-                target.window,
-                &text,
-                timeout,
-            )?);
+            action.target.element = Some(checks().wait_for_pixel_text(target.window, &text, timeout)?);
         }
-        let reply = execute_call(executor, history, call)?;
+        let is_set = matches!(&call.command, Command::Action(ActionCommand { kind: ActionKind::Set { .. }, .. }));
+        let report = execute_and_record(executor, history, call);
+        let (text, has_filled_field) = match &report.result {
+            Ok(output) if self.info.kept_name.is_some() => (Some(text_in(output)?), false),
+            Ok(output) => (None, is_set && is_verified_field(output)),
+            Err(_) => (None, false),
+        };
+        let mut reply = Reply::of_report(report)?;
+        if let Some((name, text)) = self.info.kept_name.zip(text.as_ref()) {
+            reply.text = format!("{name} = {}", a11y_core::text::quote(text));
+        }
         if let Some((selector, seen)) =
             seen.filter(|_| !matches!(reply.verdict, Some((Verdict::DryRun, _))))
         {
-            StepChecks::new(executor)
-                .wait_until_gone(selector, &seen, timeout)
-                .map_err(Error::after_sending)?;
+            checks().wait_until_gone(selector, &seen, timeout).map_err(Error::after_sending)?;
         }
-        Ok(reply)
+        Ok(StepOutcome { reply, text, has_filled_field })
     }
 }
 
-fn timeout_of(arguments: &Arguments) -> Option<Duration> {
-    arguments.get("timeout_ms")?.as_u64().map(Duration::from_millis)
+/// The reply of a step that is no command.
+#[derive(serde::Serialize)]
+pub(crate) struct Remark {
+    summary: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    skipped: bool,
+}
+
+impl Remark {
+    fn new(summary: String) -> Self {
+        Self { summary, skipped: false }
+    }
+
+    pub(crate) fn skipped(why: &str) -> Self {
+        Self { summary: format!("skipped: {why}"), skipped: true }
+    }
+}
+
+impl std::fmt::Display for Remark {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.summary)
+    }
+}
+
+/// Writing a cell may add a row to its table, so a cell is no field.
+fn is_verified_field(output: &Output) -> bool {
+    let Output::Action(action) = output else { return false };
+    action.verdict == Verdict::Verified && action.element.as_ref().is_some_and(|element| element.role().is_control())
+}
+
+fn text_in(output: &Output) -> Result<String> {
+    match output {
+        Output::Text(text) => Ok(text.clone()),
+        Output::Clipboard(ClipboardReport::Text { text, length, was_masked: false, .. }) if text.chars().count() == *length => Ok(text.clone()),
+        _ => Err(Error::new(Code::NotFound, "the clipboard has no text that can be read whole")),
+    }
+}
+
+/// Turns a read into one of the whole text.
+fn keep_text(name: &str, command: &mut Command) -> Result<()> {
+    if !is_name(name) {
+        return Err(Error::invalid(format!("into is {}, which is no name for a parameter", quote_short(name)))
+            .with_hint("use letters, digits and _, as in `into: receipt`"));
+    }
+    match command {
+        Command::ReadClipboard(_) => {}
+        Command::Read(read) if read.search.is_none() && !read.format => {
+            let range = read.range.as_deref().filter(|range| !range.trim().is_empty());
+            let range = range.map(str::parse).transpose()?;
+            *command = Command::Text(ContentCommand { target: read.target.clone(), range, timeout: read.timeout });
+        }
+        _ => return Err(Error::invalid("into keeps a whole text, so it cannot be used with search, format, path or text")),
+    }
+    Ok(())
+}
+
+fn work_of(request: Request) -> Result<Work> {
+    match request {
+        Request::Command(call) => Ok(Work::Command(call)),
+        Request::SaveFlow(request) => Ok(Work::SaveFlow(request)),
+        Request::Run(_) | Request::Trace(_) => Err(Error::invalid("this cannot be a step")),
+    }
+}
+
+fn duration_of(arguments: &Arguments, name: &str) -> Option<Duration> {
+    arguments.get(name)?.as_u64().map(Duration::from_millis)
 }
 
 fn target_of(arguments: &Arguments) -> Result<TargetSpec> {
     TargetSpec::parse(text_of(arguments, "target"), text_of(arguments, "window"))
 }
 
-fn parse_tool_step(
-    checker: &ArgumentChecker,
-    tool: ToolId,
-    mut arguments: Arguments,
-) -> Result<(Request, StepExtras)> {
-    let mut take =
-        |name| arguments.shift_remove(name).filter(|value| value != "" && value != false);
-    let [expect_gone, ocr_text, expect_change, _] =
-        [key::EXPECT_GONE, key::OCR_TEXT, key::EXPECT_CHANGE, key::MAY_EXIT].map(&mut take);
+fn parse_tool_step(checker: &ArgumentChecker, tool: ToolId, mut arguments: Arguments) -> Result<(Work, StepExtras)> {
+    let given = |name| arguments.get(name).filter(|value| *value != "" && *value != false).cloned();
+    let [expect_gone, ocr_text, expect_change] = [key::EXPECT_GONE, key::OCR_TEXT, key::EXPECT_CHANGE].map(given);
+    arguments.retain(|name, _| checker.keys.iter().all(|key| key.name != name));
     let extras = StepExtras {
         expect_gone: expect_gone.as_ref().and_then(Value::as_str).map(str::parse).transpose()?,
         ocr_text: ocr_text.as_ref().and_then(Value::as_str).map(str::to_owned),
         target: target_of(&arguments)?,
-        timeout: timeout_of(&arguments),
+        timeout: duration_of(&arguments, "timeout_ms"),
     };
     // The run lists the changes once, at its end.
     if checker.takes("quiet") {
@@ -181,55 +276,49 @@ fn parse_tool_step(
     if extras.ocr_text.is_some() && arguments.insert("target".into(), "e1".into()).is_some() {
         return Err(Error::invalid(format!("give either target or {}", key::OCR_TEXT)));
     }
-    let mut request = checker.toolbox.parse(tool, arguments)?;
-    if let Request::Command(call) = &mut request
-        && let Command::Action(ActionCommand { kind, options, .. }) = &mut call.command
-    {
-        if kind.is_quit() && extras.expect_gone.is_some() {
-            let message =
-                format!("quit waits for the app's end, so it takes no {}", key::EXPECT_GONE);
-            return Err(Error::invalid(message));
+    let mut work = work_of(checker.toolbox.parse(tool, arguments)?)?;
+    let flow_timeout = checker.bindings.script.units[checker.step.unit].timeout_ms.map(Duration::from_millis);
+    let Work::Command(call) = &mut work else { return Ok((work, extras)) };
+    match &mut call.command {
+        Command::Read(read) => read.timeout = flow_timeout,
+        Command::Export(content, _) => content.timeout = flow_timeout,
+        Command::Action(ActionCommand { kind, options, .. }) => {
+            if kind.is_quit() && extras.expect_gone.is_some() {
+                let message = format!("quit waits for the app's end, so it takes no {}", key::EXPECT_GONE);
+                return Err(Error::invalid(message));
+            }
+            // An `expect` that matched already would let a dead button pass, or an error dialog.
+            options.requirement = if options.expect.is_some()
+                && (checker.step.source.is_in_file() || expect_change.is_some())
+            {
+                Requirement::FreshMatch
+            } else if expect_change.is_some() && extras.expect_gone.is_none() {
+                Requirement::Change
+            } else {
+                Requirement::Nothing
+            };
         }
-        // An `expect` that matched already would let a dead button pass, or an error dialog.
-        options.requirement = if options.expect.is_some()
-            && (checker.source.is_in_file() || expect_change.is_some())
-        {
-            Requirement::FreshMatch
-        } else if expect_change.is_some() && extras.expect_gone.is_none() {
-            Requirement::Change
-        } else {
-            Requirement::Nothing
-        };
+        _ => {}
     }
-    Ok((request, extras))
+    Ok((work, extras))
 }
 
-fn parse_assertion(
-    checker: &ArgumentChecker,
-    arguments: &Arguments,
-) -> Result<AssertCommand, StepError> {
-    let at_step = StepError::at(checker.source.line);
-    let outline = text_of(arguments, OUTLINE).ok_or_else(|| {
-        at_step(Error::invalid("assert needs outline: lines as tree prints them"))
-    })?;
+fn parse_assertion(checker: &ArgumentChecker, arguments: &Arguments) -> Result<AssertCommand, StepError> {
+    let source = &checker.step.source;
+    let outline = text_of(arguments, key::OUTLINE).unwrap_or_default();
     let fill = |text: &str| {
-        checker
-            .defaults
-            .parameters
-            .map_or_else(|| Ok(text.to_owned()), |parameters| parameters.in_text(text))
+        let filled = checker.fill(checker.step.unit, Syntax::Text, text.into())?;
+        Ok(filled.as_str().unwrap_or_default().to_owned())
     };
     let pattern = Pattern::parse(outline, &fill).map_err(|(number, error)| {
         // A block starts on the line after its key.
         let offset = if outline.contains('\n') { number } else { 0 };
         let message = format!("line {number} of the outline: {}", error.message());
-        StepError {
-            line: checker.source.line_of(OUTLINE).map(|line| line + offset),
-            error: error.with_message(message),
-        }
+        StepError { line: source.line_of(key::OUTLINE).map(|line| line + offset), error: error.with_message(message) }
     })?;
     Ok(AssertCommand {
-        target: target_of(arguments).map_err(at_step)?,
+        target: target_of(arguments).map_err(StepError::at(source.line))?,
         pattern,
-        timeout: timeout_of(arguments),
+        timeout: duration_of(arguments, "timeout_ms"),
     })
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use a11y_core::{Error, Result};
 use a11y_engine::OutputFile;
-use a11y_flow::{Arguments, CallOptions, MAX_STEPS, Request, RunRequest, SaveRequest, StepSource};
+use a11y_flow::{Arguments, CallOptions, MAX_STEPS, Request, RowsRequest, RunRequest, SaveRequest, StepSource};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -13,7 +13,7 @@ use crate::specs::shared::nonblank;
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Run {
-    /// A flow file, in place of steps
+    /// A flow file or a folder of them, in place of steps
     path: Option<String>,
     /// Each is a tool's arguments plus tool: {"tool":"set","target":"e3","value":"Ada"}
     #[serde(default)]
@@ -23,14 +23,29 @@ pub(crate) struct Run {
     params: BTreeMap<String, String>,
     /// For the steps that name no window
     window: Option<String>,
-    /// Go on after a step fails
+    /// Go on after a step or a row fails
     #[serde(default)]
     keep_going: bool,
     /// Write a JUnit report to this file
     junit: Option<String>,
-    /// Replace the report
+    /// Write an HTML page of each step to this file
+    trace: Option<String>,
+    /// Replace the reports
     #[serde(default)]
     overwrite: bool,
+    /// Run it once for each row of this CSV file, whose columns are its params
+    each: Option<String>,
+    /// The CSV file for each row's result
+    out: Option<String>,
+    /// Go on from out, without the rows that are done or in doubt
+    #[serde(default)]
+    resume: bool,
+    /// A person's word on rows in doubt: 17=done, 18=retry
+    #[serde(default)]
+    decide: Vec<String>,
+    /// Only check the files
+    #[serde(default)]
+    check: bool,
 }
 
 impl Spec for Run {
@@ -47,14 +62,27 @@ impl Spec for Run {
                 return Err(Error::invalid(format!("give path, or from 1 to {MAX_STEPS} steps")));
             }
         };
-        Ok(Request::Run(RunRequest {
+        let output = |path| nonblank(path).map(|path| OutputFile { path, overwrite: self.overwrite });
+        let rows = match (nonblank(self.each), output(self.out)) {
+            (Some(_), _) if matches!(source, StepSource::Inline(_)) => {
+                return Err(Error::invalid("each needs a flow file, so that a later run can resume"));
+            }
+            _ if !self.decide.is_empty() && !self.resume => return Err(Error::invalid("decide needs resume")),
+            (Some(input), results) => Some(RowsRequest { input, results, resumes: self.resume, decisions: self.decide }),
+            (None, None) if !self.resume => None,
+            (None, _) => return Err(Error::invalid("out and resume need each")),
+        };
+        Ok(Request::Run(Box::new(RunRequest {
             source,
             params: self.params,
             window: nonblank(self.window),
             keep_going: self.keep_going,
-            junit: nonblank(self.junit).map(|path| OutputFile { path, overwrite: self.overwrite }),
+            junit: output(self.junit),
+            trace: output(self.trace),
+            rows,
+            only_checks: self.check,
             options: CallOptions::default(),
-        }))
+        })))
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use a11y_core::text::quote_short;
 use a11y_core::{Error, Result, State};
 use a11y_engine::{
-    Command, Condition, ElementsCommand, ExpectCommand, FindCommand, LetterCase, OpenCommand,
+    Command, Condition, ElementsCommand, ExpectCommand, FindCommand, LetterCase, OpenCommand, OutputFile,
     TargetSpec, TextTest,
 };
 use a11y_flow::Request;
@@ -197,5 +197,23 @@ impl Spec for Output {
 
     fn into_request(self) -> Result<Request> {
         Ok(Command::AppOutput(self.pid).into())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Trace {
+    /// An .html file. Without it, the trace only ends
+    path: Option<String>,
+    /// Replace the file
+    #[serde(default)]
+    overwrite: bool,
+}
+
+impl Spec for Trace {
+    const ABOUT: &str = "End the trace of this program's calls, and start another.";
+    const TAKES_CALL_OPTIONS: bool = false;
+
+    fn into_request(self) -> Result<Request> {
+        Ok(Request::Trace(self.path.map(|path| OutputFile { path, overwrite: self.overwrite })))
     }
 }

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use a11y_core::Result;
+use a11y_core::{Error, Result};
 use a11y_core::backend::DumpText;
 use a11y_engine::{
-    Command, DumpCommand, FindCommand, OutputFile, ReadCommand, TargetSpec, TreeCommand, Until,
+    Command, ContentCommand, DumpCommand, FindCommand, OutputFile, ReadCommand, TargetSpec, TreeCommand, Until,
     WaitCommand,
 };
 use a11y_flow::Request;
@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::spec::{Impact, Spec};
+use crate::specs::shared::nonblank;
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Apps {}
@@ -115,15 +116,28 @@ pub(crate) struct Read {
     /// Also list the formats of a sheet's cells
     #[serde(default)]
     format: bool,
+    /// Save all of a table in this .csv file, or of a text in a .txt file
+    path: Option<String>,
+    /// Replace the file
+    #[serde(default)]
+    overwrite: bool,
 }
 
 impl Spec for Read {
-    const IMPACT: Option<Impact> = Some(Impact::Moves);
+    const IMPACT: Option<Impact> = Some(Impact::Replaces);
     const ABOUT: &str = "Read one element in full: value, contents, properties and actions.";
     const POSITIONAL: &[&str] = &["target"];
 
     fn into_request(self) -> Result<Request> {
         let target = TargetSpec::parse(Some(&self.target), self.window.as_deref())?;
+        if let Some(path) = nonblank(self.path) {
+            if self.format || nonblank(self.search).is_some() {
+                return Err(Error::invalid("path cannot be used with search or format"));
+            }
+            let range = nonblank(self.range).map(|range| range.parse()).transpose()?;
+            let content = ContentCommand { target, range, timeout: None };
+            return Ok(Command::Export(content, OutputFile { path, overwrite: self.overwrite }).into());
+        }
         Ok(Command::Read(ReadCommand {
             target,
             range: self.range,

@@ -4,6 +4,8 @@
 
 mod confirming;
 mod dump;
+mod export;
+mod flow_steps;
 mod flows;
 mod limits;
 mod log;
@@ -11,12 +13,14 @@ mod policy;
 mod posted_text;
 mod probing;
 mod quitting;
+mod rows;
 mod secrets;
+mod traces;
 
 use std::cell::RefCell;
 
 use a11y_core::{Cancel, Result};
-use a11y_engine::{Answer, Caller, CallerKind, Engine, Executor, Reply};
+use a11y_engine::{Answer, Caller, CallerKind, Engine, Executor, Folders, Reply};
 use a11y_fake::Fake;
 use a11y_policy::Settings;
 use a11y_tools::Session;
@@ -95,6 +99,56 @@ impl Guarded {
     fn sends(&self, tool: &str, arguments: Value) {
         let reply = self.call(tool, arguments);
         assert!(!self.fake.log().is_empty(), "{reply}");
+    }
+}
+
+/// A folder for the files of flows, whose path is left out of replies.
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        self.without_path(&std::fs::read_to_string(self.0.path().join(name)).unwrap().replace("\r\n", "\n"))
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.0.path().join(name).exists()
+    }
+
+    fn without_path(&self, text: &str) -> String {
+        text.replace(json!(self.0.path().join("")).to_string().trim_matches('"'), "")
+    }
+
+    /// Calls a tool from this folder, with a new engine.
+    fn call(&self, fake: &Fake, tool: &str, arguments: Value) -> String {
+        self.call_until(fake, tool, arguments, Cancel::default(), &drop)
+    }
+
+    fn call_until(&self, fake: &Fake, tool: &str, arguments: Value, cancel: Cancel, progress: &dyn Fn(String)) -> String {
+        let here = self.0.path().to_owned();
+        let folders = Folders { current: Some(here.clone()), home: None, temporary: here };
+        let (engine, session) = (Engine::new(fake.backends()), Session::new(Caller::default().in_folders(folders)));
+        let executor = Executor::new(&engine, &session.caller, cancel);
+        let reply = session.call_tool(&executor, progress, tool, arguments.as_object().unwrap().clone());
+        self.without_path(&reply.map_or_else(|error| error.to_string(), |reply| reply.text))
+    }
+}
+
+#[track_caller]
+fn has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "wanted `{part}` in:\n{text}");
     }
 }
 
@@ -187,7 +241,7 @@ fn a_wrong_argument_is_named_and_nothing_is_sent() {
     error invalid_argument: count must be 1, 2 or 3
     error invalid_argument: step 2: "Entr" is not a key; no step was run
     next: did you mean enter?
-    error invalid_argument: step 2: a step cannot be a run; no step was run
+    error invalid_argument: step 2: a step that runs a flow needs the path of its file; no step was run
     error invalid_argument: steps must be a list of JSON objects: EOF while parsing an object at line 1 column 2
     "#);
     assert!(fake.log().is_empty());
