@@ -26,7 +26,7 @@ from ._values import (
     path_text,
     value_text,
 )
-from ._whole_text import incomplete_error, text_inside, whole_text
+from ._whole_text import incomplete_error, text_inside
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -66,10 +66,12 @@ class Container(Scope):
         return self._inside(attribute("name", name))
 
     def get_by_text(self, text: str | re.Pattern[str]) -> Locator:
-        """The innermost elements whose names contain this text, in any letter case."""
-        test = attribute(
-            "name", nonblank(text, "the text") if isinstance(text, str) else text, "*="
-        )
+        """The innermost elements whose names contain this text, in any letter case.
+
+        A field's value is no name; `filter(has_text=…)` looks at that too.
+        """
+        wanted = nonblank(text, "the text").strip() if isinstance(text, str) else text
+        test = attribute("name", wanted, "*=")
         return self._inside(f"{test}:not(:has({test}))")
 
     def get_by_id(self, id: str) -> Locator:
@@ -272,7 +274,10 @@ class Locator(Container, Pointable):
         same = self if element.ref is None else self._pinned(element.ref)
         if first.text is None:
             return text_inside(same.snapshot(timeout=timeout))
-        return whole_text(first, lambda range: same.read_range(range, timeout=timeout))
+        if first.complete:
+            return first.text
+        reply = self._calls.whole_text(window=self._window, target=same._target, timeout=timeout)
+        return str(reply.result["text"])
 
     def table(self, *, timeout: float | None = None) -> Table:
         """What every cell of a table shows, whatever its size. It fails rather than give a part."""

@@ -73,6 +73,11 @@ impl App {
         self.log.0.lock().unwrap().clone()
     }
 
+    /// How many log lines have not been taken yet.
+    pub fn line_count(&self) -> usize {
+        self.log.0.lock().unwrap().len()
+    }
+
     /// Waits for a line that passes `test`, and removes and returns the lines up to and including
     /// it.
     pub fn take_until(&self, what: &str, test: impl Fn(&str) -> bool) -> Vec<String> {

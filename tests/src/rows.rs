@@ -17,7 +17,8 @@ steps:
 on_error:
   - {tool: click, window: {app: erp}, target: dialog button "OK", if: dialog "Error"}
 "#;
-const RUN: [&str; 7] = ["run", "enter.yaml", "--each", "orders.csv", "--out", "results.csv", "--keep-going"];
+const RUN: [&str; 7] =
+    ["run", "enter.yaml", "--each", "orders.csv", "--out", "results.csv", "--keep-going"];
 /// Every so many rows, one has an amount that the app refuses.
 const REFUSED_EVERY: usize = 17;
 /// A kill comes this long after a row has ended at most, which is longer than a row takes.
@@ -43,9 +44,15 @@ impl RowsJob {
     pub fn start(rows: usize, flow: &str) -> Self {
         let desk = TestDesktop::start();
         let app = desk.python("qt_erp.py", &[]);
-        app.logs("ready");
-        let amount = |number: usize| if number.is_multiple_of(REFUSED_EVERY) { "many".to_owned() } else { format!("{number:04}") };
-        let lines: String = (1..=rows).map(|number| format!("Zoë {number},{}\n", amount(number))).collect();
+        let amount = |number: usize| {
+            if number.is_multiple_of(REFUSED_EVERY) {
+                "many".to_owned()
+            } else {
+                format!("{number:04}")
+            }
+        };
+        let lines: String =
+            (1..=rows).map(|number| format!("Zoë {number},{}\n", amount(number))).collect();
         desk.write("orders.csv", &format!("Customer,Amount\n{lines}"));
         desk.write("enter.yaml", flow);
         Self { app, desk, rows }
@@ -53,8 +60,14 @@ impl RowsJob {
 
     /// Each row's cells up to its status. None of those has a comma.
     fn results(&self) -> Vec<Vec<String>> {
-        let text = std::fs::read_to_string(self.desk.0.home().join("results.csv")).unwrap_or_default();
-        text.lines().skip(1).map(|line| line.split(',').take(4).map(|cell| cell.trim_matches('"').to_owned()).collect()).collect()
+        let text =
+            std::fs::read_to_string(self.desk.0.home().join("results.csv")).unwrap_or_default();
+        text.lines()
+            .skip(1)
+            .map(|line| {
+                line.split(',').take(4).map(|cell| cell.trim_matches('"').to_owned()).collect()
+            })
+            .collect()
     }
 
     fn rows_reached(&self) -> usize {
@@ -94,13 +107,12 @@ impl RowsJob {
     /// Runs it to its end in one process, and returns the peak of that one's memory in MiB.
     pub fn peak_memory(&self) -> f64 {
         let mut mcp = self.desk.mcp();
-        let arguments = serde_json::json!({"path": RUN[1], "each": RUN[3], "out": RUN[5], "keep_going": true});
+        let arguments =
+            serde_json::json!({"path": RUN[1], "each": RUN[3], "out": RUN[5], "keep_going": true});
         let call = mcp.begin("run", arguments);
-        for row in 1..=self.rows {
-            eventually("the next row", || {
-                std::thread::sleep(Duration::from_millis(if row % 20 == 0 { 500 } else { 0 }));
-                (row % 20 != 0 || self.rows_reached() >= row).then_some(())
-            });
+        // A reply is awaited only so long, so this first follows the app's log.
+        for row in (1..=self.rows).step_by(20) {
+            eventually("more rows", || (self.app.line_count() >= row).then_some(()));
         }
         mcp.finish(call);
         memory(mcp.pid(), "VmHWM:")
@@ -115,7 +127,10 @@ impl RowsJob {
             {"tool": "set", "target": "'Amount'", "value": "1"},
             {"tool": "click", "target": "'Submit'"},
         ]);
-        self.desk.mcp().call("run", serde_json::json!({"window": "erp", "steps": last})).starts("1. ");
+        self.desk
+            .mcp()
+            .call("run", serde_json::json!({"window": "erp", "steps": last}))
+            .starts("1. ");
         let log = self.app.take_until("the last order", |line| line.starts_with("taken\tlast"));
         let mut taken = HashMap::new();
         for line in log.iter().filter_map(|line| line.strip_prefix("taken\t")) {
@@ -127,7 +142,9 @@ impl RowsJob {
         for (number, row) in (1..).zip(&results) {
             assert_eq!(row[0], format!("Zoë {number}"));
             match (&*row[3], taken.remove(&*row[0])) {
-                ("done", Some(order)) if order == format!("{}\t{}", row[1], row[2]) => tally.done += 1,
+                ("done", Some(order)) if order == format!("{}\t{}", row[1], row[2]) => {
+                    tally.done += 1
+                }
                 ("rejected", None) if row[1] == "many" => tally.rejected += 1,
                 ("in_doubt", order) => {
                     tally.in_doubt += 1;

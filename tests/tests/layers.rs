@@ -46,7 +46,8 @@ const ATSPI: &[&str] = &[
     "dump",
     "source",
 ];
-const FLOW: &[&str] = &["key", "request", "toolbox", "format", "trace", "record", "replay", "rows", "run"];
+const FLOW: &[&str] =
+    &["key", "request", "toolbox", "format", "trace", "record", "replay", "rows", "run"];
 
 const MAX_FILES_WITH_IMPLS: usize = 8;
 

@@ -70,7 +70,9 @@ fn run() -> ExitCode {
         Ok(Request::Daemon(request)) => daemon(request, as_json),
         Ok(Request::Stop) => stop_all(as_json),
         Ok(Request::Resume) => resume_all(as_json),
-        Ok(Request::Mcp { settings, config, trace }) => return mcp_server::serve(settings, config, trace),
+        Ok(Request::Mcp { settings, config, trace }) => {
+            return mcp_server::serve(settings, config, trace);
+        }
         Ok(Request::Driver(settings)) => match driver::serve(settings, &cancel_on_signal()) {
             Ok(()) => return ExitCode::SUCCESS,
             Err(error) => Err(error),

@@ -136,6 +136,11 @@ bitflags::bitflags! {
         const OMITS_DELETIONS = 1 << 57;
         /// A control that takes keys and does not say what it is, so it may be a password field.
         const MAY_BE_PASSWORD = 1 << 58;
+        /// A file dialog that takes double quotes in its name field for the marks around each of
+        /// several names.
+        const SPLITS_AT_QUOTES = 1 << 39;
+        /// A cell that shows one of several values, and does not say which.
+        const UNREAD_CHOICE = 1 << 40;
         /// A command that quits an app, or locks, suspends or ends the session, whatever its name.
         const QUITS = 1 << 62;
     }
@@ -320,7 +325,9 @@ impl Element {
             () if self.shown.is_some() => None,
             () if self.has(Traits::UNREAD_VALUE) => Some("(for its value, read it)"),
             () if self.has(Traits::UNREAD_RESULT) => Some("(not read: error or empty)"),
-            () if self.has(Traits::REDRAWN) => Some("(not read)"),
+            () if self.traits.intersects(Traits::REDRAWN | Traits::UNREAD_CHOICE) => {
+                Some("(not read)")
+            }
             () if self.has(Traits::UNREAD_CHECK) => Some("(not read: checked or not)"),
             () if self.has(Traits::UNREAD_ICON) => Some("(not read: icon)"),
             () => None,

@@ -115,7 +115,9 @@ impl LaunchHandler {
             (Question::MatchesProgram(window), Some(launch)) => {
                 launch.matches_program(&window).into()
             }
-            (Question::Exit(index), _) => json!(self.0.get(&index).and_then(|launch| launch.exit())),
+            (Question::Exit(index), _) => {
+                json!(self.0.get(&index).and_then(|launch| launch.exit()))
+            }
             (Question::Output(index, max_bytes), _) => {
                 json!(self.0.get(&index).and_then(|launch| launch.output(max_bytes).ok()))
             }

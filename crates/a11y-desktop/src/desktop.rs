@@ -4,8 +4,8 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use a11y_engine::{ClipboardText, Command, Folders, Output, OutputFile, Title, WindowDescription};
 use a11y_flow::Request;
-use a11y_engine::{OutputFile, ClipboardText, Command, Folders, Output, Title, WindowDescription};
 
 use crate::camera::Subject;
 use crate::client::{Client, path_to_string};

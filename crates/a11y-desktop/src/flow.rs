@@ -33,7 +33,19 @@ impl Flow {
     pub fn new(path: impl Into<PathBuf>) -> Self {
         let (params, window, keep_going, junit, trace, overwrite) = Default::default();
         let (each, resumes, decisions, only_checks) = Default::default();
-        Self { path: path.into(), params, window, keep_going, junit, trace, overwrite, each, resumes, decisions, only_checks }
+        Self {
+            path: path.into(),
+            params,
+            window,
+            keep_going,
+            junit,
+            trace,
+            overwrite,
+            each,
+            resumes,
+            decisions,
+            only_checks,
+        }
     }
 
     /// Gives the text for `${name}`.
@@ -74,7 +86,8 @@ impl Flow {
 
     /// Resumes, and settles a row that is in doubt. Rows count from 1.
     pub fn decide(mut self, row: usize, decision: Decision) -> Self {
-        self.decisions.push(format!("{row}={}", if decision == Decision::Done { "done" } else { "retry" }));
+        self.decisions
+            .push(format!("{row}={}", if decision == Decision::Done { "done" } else { "retry" }));
         self.resume()
     }
 
@@ -139,10 +152,27 @@ impl fmt::Display for FlowReport {
 }
 
 pub(crate) fn run(client: &Client, flow: Flow) -> Result<FlowReport> {
-    let Flow { path, params, window, keep_going, junit, trace, overwrite, each, resumes, decisions, only_checks } = flow;
+    let Flow {
+        path,
+        params,
+        window,
+        keep_going,
+        junit,
+        trace,
+        overwrite,
+        each,
+        resumes,
+        decisions,
+        only_checks,
+    } = flow;
     let output = |path: PathBuf| path_to_string(path).map(|path| OutputFile { path, overwrite });
     let rows = match each {
-        Some((input, out)) => Some(RowsRequest { input: path_to_string(input)?, results: Some(output(out)?), resumes, decisions }),
+        Some((input, out)) => Some(RowsRequest {
+            input: path_to_string(input)?,
+            results: Some(output(out)?),
+            resumes,
+            decisions,
+        }),
         None if resumes => return Err(Error::invalid("resume needs each")),
         None => None,
     };

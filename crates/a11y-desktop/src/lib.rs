@@ -47,9 +47,9 @@ pub use a11y_core::keys::Modifier;
 pub use a11y_core::{Code, Error, Result, Role, State};
 pub use a11y_engine::{
     AppInfo, AppOutput, Apps, Bounds, Change, Diagnosis, ElementInfo, ElementNode, ElementTree,
-    Event, EventKind, Exported, ImageFormat, Listing, Matches, MenuEntry, Occurrence, Opened, Outcome,
-    Polled, Reading, Recognition, Screenshot, Side, Table, TextLine, Until, Verdict, Via, Waited,
-    WindowInfo,
+    Event, EventKind, Exported, ImageFormat, Listing, Matches, MenuEntry, Occurrence, Opened,
+    Outcome, Polled, Reading, Recognition, Screenshot, Side, Table, TextLine, Until, Verdict, Via,
+    Waited, WindowInfo,
 };
 
 pub use builder::Builder;
@@ -60,7 +60,9 @@ pub use events::Events;
 pub use expect::{Expectation, Text, expect};
 pub use flow::{Decision, Flow, FlowReport, SaveOptions, SavedFlow, StepReport};
 pub use locator::Locator;
-pub use options::{Action, Drag, DumpOptions, ExportOptions, Launch, SnapshotOptions, TreeOptions, Typing};
+pub use options::{
+    Action, Drag, DumpOptions, ExportOptions, Launch, SnapshotOptions, TreeOptions, Typing,
+};
 pub use span::Span;
 pub use window::Window;
 

@@ -4,9 +4,9 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use a11y_engine::{
-    ActionCommand, ActionKind, ActionOptions, Command, Destination, ElementsCommand, Excerpt,
-    ContentCommand, Exported, OutputFile, FindCommand, NamedAction, Pixel, ReadCommand, Scroll, TargetSpec, TextSource, TreeCommand,
-    WaitCommand, parse_menu_path,
+    ActionCommand, ActionKind, ActionOptions, Command, ContentCommand, Destination,
+    ElementsCommand, Excerpt, Exported, FindCommand, NamedAction, OutputFile, Pixel, ReadCommand,
+    Scroll, TargetSpec, TextSource, TreeCommand, WaitCommand, WholeText, parse_menu_path,
 };
 
 use crate::address::Address;
@@ -248,7 +248,8 @@ impl Locator {
         };
         let mut reading = self.read()?;
         if reading.text.is_some() && !reading.complete {
-            reading = self.read_range(1..)?;
+            let content = ContentCommand { target: self.target()?, ..ContentCommand::default() };
+            return Ok(self.client.execute::<WholeText>(Command::Text(content))?.text);
         }
         if reading.element.is(State::Password) {
             return Err(incomplete(vec!["a password is never read".to_owned()]));
@@ -318,8 +319,15 @@ impl Locator {
 
     /// Saves all of a table in a `.csv` or `.tsv` file, or all of a text in any other. If a part cannot
     /// be read, it fails, and the file has the rest.
-    pub fn export(&self, path: impl AsRef<std::path::Path>, options: ExportOptions) -> Result<Exported> {
-        let range = options.range.map(|range| self.client.parse(&range.to_string(), str::parse)).transpose()?;
+    pub fn export(
+        &self,
+        path: impl AsRef<std::path::Path>,
+        options: ExportOptions,
+    ) -> Result<Exported> {
+        let range = options
+            .range
+            .map(|range| self.client.parse(&range.to_string(), str::parse))
+            .transpose()?;
         let content = ContentCommand { target: self.target()?, range, timeout: None };
         let output = OutputFile { path: path_to_string(path)?, overwrite: options.overwrite };
         self.client.execute(Command::Export(content, output))

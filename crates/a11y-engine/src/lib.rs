@@ -32,13 +32,9 @@ pub use a11y_vision::ImageFormat;
 
 pub use crate::batch::aftermath::{DialogCheck, Ending};
 pub use crate::batch::answer::AppAnswer;
-pub use crate::capture::trace::TraceSlot;
-pub use crate::render::content::{Exported, WholeText};
-pub use crate::render::csv::{CSV_DELIMITERS, csv_record, without_formula};
-pub use crate::report::trace::{Photo, TraceFacts, TracePicture};
-pub use crate::trace_facts::take_trace_facts;
 pub use crate::batch::journal::{AsOf, Batch};
 pub use crate::caller::Caller;
+pub use crate::capture::trace::TraceSlot;
 pub use crate::command::action::{
     ActionCommand, ActionKind, ActionOptions, Destination, Excerpt, NamedAction, OpenCommand,
     QuitMode, Requirement, Scroll, Side, WindowAction,
@@ -50,8 +46,8 @@ pub use crate::command::expect::{Condition, ExpectCommand, LetterCase, Matching,
 pub use crate::command::ids::{FrameId, Ref, SubscriptionId};
 pub use crate::command::menu_path::parse_menu_path;
 pub use crate::command::read::{
-    AssertCommand, ContentCommand, DumpCommand, ElementsCommand, FindCommand, ReadCommand, TreeCommand, Until,
-    WaitCommand,
+    AssertCommand, ContentCommand, DumpCommand, ElementsCommand, FindCommand, ReadCommand,
+    TreeCommand, Until, WaitCommand,
 };
 pub use crate::command::target::{Pixel, Target, TargetSpec};
 pub use crate::command::text::{TextSource, Typing};
@@ -64,6 +60,8 @@ pub use crate::query::absence::LastSeen;
 pub use crate::render::app_output::AppOutput;
 pub use crate::render::capture::{Recognition, Screenshot};
 pub use crate::render::change::change_lines;
+pub use crate::render::content::{Exported, WholeText};
+pub use crate::render::csv::{CSV_DELIMITERS, csv_record, without_formula};
 pub use crate::render::desktop::{AppInfo, Apps, ClipboardText, Diagnosis, Opened};
 pub use crate::render::events::{Polled, Watching};
 pub use crate::render::label::quote_path;
@@ -92,12 +90,14 @@ pub use crate::report::elements::{Change, ElementNode, ElementTree, Table};
 pub use crate::report::label::{AppLabel, Gap, Label, NearMiss, Unsearched, WindowState};
 pub use crate::report::note::{KeyboardReason, Note, PointerReason, RealKeysReason, ValueDoubt};
 pub use crate::report::read::{
-    Content, ExportReport, ExportedUnit, FindReport, Match, OutlineLine, OutlineReport, ProbeObstacle, Properties, ReadBody,
-    ReadReport, SearchHit, SearchReport, TextExcerpt, TreeReport, Unprobed, WaitEnd, WaitReport,
+    Content, ExportReport, ExportedUnit, FindReport, Match, OutlineLine, OutlineReport,
+    ProbeObstacle, Properties, ReadBody, ReadReport, SearchHit, SearchReport, TextExcerpt,
+    TreeReport, Unprobed, WaitEnd, WaitReport,
 };
 pub use crate::report::recording::{
     Effect, RecordedElement, RecordedTarget, Recording, Secrecy, UnsavedReason,
 };
+pub use crate::report::trace::{Photo, TraceFacts, TracePicture};
 pub use crate::runtime::files::{PendingFile, ReplaceableFile};
 pub use crate::runtime::folders::Folders;
 pub use crate::runtime::log::LogSink;
@@ -106,3 +106,4 @@ pub use crate::secrets::mask::Mask;
 pub use crate::secrets::store::MIN_SECRET_CHARS;
 pub use crate::step_checks::StepChecks;
 pub use crate::timing::{DEFAULT_DRAG_TIME, MAX_WAIT};
+pub use crate::trace_facts::take_trace_facts;

@@ -17,11 +17,11 @@ pub use crate::format::file::MAX_STEPS;
 pub use crate::record::execute::{execute_and_record, execute_call};
 pub use crate::record::history::History;
 pub use crate::record::save::save_flow;
-pub use crate::replay::forms::{StepForm, StepKey, step_forms};
 pub use crate::replay::context::RunContext;
-pub use crate::run::{check_flow, run_steps};
-pub use crate::trace::recorder::{Heading, Trace, TracedResult, traced};
+pub use crate::replay::forms::{StepForm, StepKey, step_forms};
 pub use crate::request::{
     Arguments, CallOptions, CommandCall, Request, RowsRequest, RunRequest, SaveRequest, StepSource,
 };
+pub use crate::run::{check_flow, run_steps};
 pub use crate::toolbox::{Scalar, Syntax, Toolbox, suggest_name};
+pub use crate::trace::recorder::{Heading, Trace, TracedResult, traced};

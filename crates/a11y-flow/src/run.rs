@@ -51,7 +51,8 @@ pub fn run_steps(context: RunContext, request: RunRequest) -> Result<Reply> {
         let (mut scripts, folder) = load(executor, &request)?;
         let mut notes = Vec::from_iter(remove_parts(&mut scripts));
         // No row is entered in a dry run, so no result may be written.
-        let only_checks = request.only_checks || (request.rows.is_some() && executor.caller().settings().dry_run);
+        let only_checks =
+            request.only_checks || (request.rows.is_some() && executor.caller().settings().dry_run);
         let mut needs = Vec::new();
         let mut check = |script| {
             let mut bindings = Bindings::new(script, request.params.clone());
@@ -62,7 +63,9 @@ pub fn run_steps(context: RunContext, request: RunRequest) -> Result<Reply> {
             check_steps(context.toolbox, &bindings, &|tool| executor.require_offered(tool))
         };
         let plan = match (&request.rows, &scripts[..]) {
-            (Some(_), _) if folder.is_some() => return Err(Error::invalid("each takes one flow, and path is a folder")),
+            (Some(_), _) if folder.is_some() => {
+                return Err(Error::invalid("each takes one flow, and path is a folder"));
+            }
             (Some(rows), [script]) => {
                 require_known(&request.params, &scripts)?;
                 Plan::Rows(Job::check(context, script, &request.params, rows)?.into())
@@ -86,13 +89,25 @@ pub fn run_steps(context: RunContext, request: RunRequest) -> Result<Reply> {
 fn load(executor: &Executor, request: &RunRequest) -> Result<(Vec<Script>, Option<String>)> {
     let folders = executor.caller().folders();
     let link = |flow, path| {
-        Script::link(flow, path, request.window.clone().map(Into::into), !request.params.is_empty(), &folders)
+        Script::link(
+            flow,
+            path,
+            request.window.clone().map(Into::into),
+            !request.params.is_empty(),
+            &folders,
+        )
     };
     let path = match &request.source {
-        StepSource::Inline(steps) => return Ok((vec![link(Flow::inline(steps.clone()), None)?], None)),
+        StepSource::Inline(steps) => {
+            return Ok((vec![link(Flow::inline(steps.clone()), None)?], None));
+        }
         StepSource::File(path) => folders.resolve(path.trim())?,
     };
-    let (folder, paths) = if path.is_dir() { (Some(file_name(&path)), list_flows(&path)?) } else { (None, vec![path]) };
+    let (folder, paths) = if path.is_dir() {
+        (Some(file_name(&path)), list_flows(&path)?)
+    } else {
+        (None, vec![path])
+    };
     let scripts = paths.into_iter().map(|path| link(Flow::load(&path)?, Some(path)));
     Ok((scripts.collect::<Result<_>>()?, folder))
 }
@@ -110,11 +125,18 @@ fn checked_reply(plan: &Plan, mut needs: Vec<String>, notes: Vec<String>) -> Rep
     Reply::new(Checked { checked: true, needs, lines })
 }
 
-fn run_plan(context: RunContext, request: &RunRequest, plan: Plan, name: &str, mut notes: Vec<String>) -> Result<Reply> {
+fn run_plan(
+    context: RunContext,
+    request: &RunRequest,
+    plan: Plan,
+    name: &str,
+    mut notes: Vec<String>,
+) -> Result<Reply> {
     let executor = context.executor;
     let junit = request.junit.as_ref().map(|output| executor.create_file(output)).transpose()?;
     // The trace is begun only once nothing else can refuse the run, as it may replace an earlier one.
-    let trace_path = request.trace.as_ref().map(|output| Trace::check_path(executor, output)).transpose()?;
+    let trace_path =
+        request.trace.as_ref().map(|output| Trace::check_path(executor, output)).transpose()?;
     let results = match &plan {
         Plan::Rows(job) => Some(job.open_results(context)?),
         Plan::Flow(..) | Plan::Suite(..) => None,
@@ -122,17 +144,26 @@ fn run_plan(context: RunContext, request: &RunRequest, plan: Plan, name: &str, m
     let trace = trace_path.map(|path| Trace::start(path, name)).transpose()?;
     let traces: Vec<_> = context.traces.iter().copied().chain(&trace).collect();
     let context = RunContext { traces: &traces, ..context };
-    let player = Player { context, keep_going: request.keep_going, report: request.junit.clone(), section: "" };
+    let player = Player {
+        context,
+        keep_going: request.keep_going,
+        report: request.junit.clone(),
+        section: "",
+    };
     let (reply, suites) = match plan {
         Plan::Flow(script, infos) => {
             let log = player.play(Bindings::new(script, request.params.clone()), &infos);
-            let suite = TestSuite { name: name.to_owned(), cases: log.test_cases(&executor.engine().mask()) };
+            let suite = TestSuite {
+                name: name.to_owned(),
+                cases: log.test_cases(&executor.engine().mask()),
+            };
             let origin = if script.path().is_some() { RunOrigin::File } else { RunOrigin::Inline };
             (log.into_reply(executor, origin), vec![suite])
         }
         Plan::Suite(scripts, infos) => run_suite(&player, scripts, &infos, &request.params),
         Plan::Rows(job) => {
-            let results = results.ok_or_else(|| Error::new(Code::Internal, "a job has no results"))?;
+            let results =
+                results.ok_or_else(|| Error::new(Code::Internal, "a job has no results"))?;
             let (reply, cases) = job.run(context, results, request.keep_going, junit.is_some());
             (reply, vec![TestSuite { name: name.to_owned(), cases }])
         }
@@ -149,7 +180,9 @@ fn run_plan(context: RunContext, request: &RunRequest, plan: Plan, name: &str, m
     }
     match (reply, unwritten) {
         (Err(error), _) => Err(error.with_details(notes)),
-        (Ok(reply), Some(error)) => Err(error.with_details([reply.text]).with_details(notes).after_sending()),
+        (Ok(reply), Some(error)) => {
+            Err(error.with_details([reply.text]).with_details(notes).after_sending())
+        }
         (Ok(reply), None) => Ok(reply.with_notes(notes)),
     }
 }

@@ -51,9 +51,15 @@ impl Syntax {
     /// The syntax of an argument with this name, unless its tool says otherwise.
     pub fn of_argument(name: &str) -> Self {
         match name {
-            "target" | "selector" | "expect" | key::EXPECT_GONE | key::IF | key::REJECTED | "annotate" | "from" | "to" => {
-                Self::Selector
-            }
+            "target"
+            | "selector"
+            | "expect"
+            | key::EXPECT_GONE
+            | key::IF
+            | key::REJECTED
+            | "annotate"
+            | "from"
+            | "to" => Self::Selector,
             "window" | "to_window" => Self::Window,
             "args" | "modifiers" | "kinds" => Self::List,
             _ => Self::Text,

@@ -8,7 +8,8 @@ use crate::table::{AllTools, Tool};
 
 /// A flow takes every value as text, but an editor gives `7` and `true` their YAML types.
 fn value_schema(param: &Param) -> Value {
-    let (text, parameter) = (json!({"$ref": "#/definitions/text"}), json!({"$ref": "#/definitions/parameter"}));
+    let (text, parameter) =
+        (json!({"$ref": "#/definitions/text"}), json!({"$ref": "#/definitions/parameter"}));
     let alternatives = match &param.kind {
         _ if param.name.ends_with("window") => vec![text, json!({"$ref": "#/definitions/window"})],
         Kind::Text | Kind::Objects => vec![text],
@@ -30,7 +31,12 @@ fn form_schema(form: StepForm) -> Value {
         required: key.is_required,
         positional: false,
     });
-    let params: Vec<_> = form.tool().into_iter().flat_map(|tool| Tool::with_id(tool).params.clone()).chain(own).collect();
+    let params: Vec<_> = form
+        .tool()
+        .into_iter()
+        .flat_map(|tool| Tool::with_id(tool).params.clone())
+        .chain(own)
+        .collect();
     let mut properties = Map::from_iter([("tool".to_owned(), json!(true))]);
     properties.extend(params.iter().map(|param| (param.name.clone(), value_schema(param))));
     let has_ocr_text = properties.contains_key("ocr_text");

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use a11y_core::{Code, Error, Result};
 use a11y_engine::{Caller, Command, Executor, OutputFile, Reply, Report, TargetSpec, ToolId};
 use a11y_flow::{
-    Arguments, CallOptions, CommandCall, Heading, History, Request, RunContext, Trace, TracedResult, traced, execute_and_record, execute_call,
-    run_steps, save_flow,
+    Arguments, CallOptions, CommandCall, Heading, History, Request, RunContext, Trace,
+    TracedResult, execute_and_record, execute_call, run_steps, save_flow, traced,
 };
 use parking_lot::Mutex;
 
@@ -81,7 +81,13 @@ impl Session {
             let reply = report.result.clone().map(Reply::from).map_err(Error::for_programs);
             TracedResult::of_reply(reply.as_ref())
         };
-        traced(executor, trace.as_deref().as_slice(), heading, |executor| execute_and_record(executor, &self.history, call), describe)
+        traced(
+            executor,
+            trace.as_deref().as_slice(),
+            heading,
+            |executor| execute_and_record(executor, &self.history, call),
+            describe,
+        )
     }
 
     fn heading(&self, command: &Command) -> Heading<'_> {
@@ -92,7 +98,9 @@ impl Session {
             _ => tool.to_owned(),
         };
         // What `open` has opened is the app that was used last.
-        let target = target.cloned().or_else(|| matches!(command, Command::Open(_)).then(TargetSpec::default));
+        let target = target
+            .cloned()
+            .or_else(|| matches!(command, Command::Open(_)).then(TargetSpec::default));
         Heading { section: &self.trace_section, label, place: None, target }
     }
 
@@ -121,13 +129,15 @@ impl Session {
             Request::Command(call) => {
                 let heading = self.heading(&call.command);
                 let work = |executor: &Executor| execute_call(executor, &self.history, *call);
-                traced(executor, &traces, heading, work, |reply| TracedResult::of_reply(reply.as_ref()))
+                traced(executor, &traces, heading, work, |reply| {
+                    TracedResult::of_reply(reply.as_ref())
+                })
             }
             Request::Trace(output) => self.replace_trace(executor, output),
             Request::SaveFlow(request) => save_flow(executor, &self.history, &request),
             Request::Run(request) => {
                 let (history, toolbox, traces) = (&*self.history, &AllTools, &traces);
- run_steps(RunContext { executor, history, toolbox, progress, traces }, *request)
+                run_steps(RunContext { executor, history, toolbox, progress, traces }, *request)
             }
         };
         let reply = catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| {

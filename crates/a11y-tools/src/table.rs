@@ -38,6 +38,7 @@ pub fn program_calls() -> impl Iterator<Item = &'static Tool> + Clone {
             Tool { name: "snapshot", ..Tool::new::<programs::Snapshot>(ToolId::Tree) },
             Tool { name: "all", ..Tool::new::<programs::All>(ToolId::Find) },
             Tool { name: "table", ..Tool::new::<programs::Table>(ToolId::Read) },
+            Tool { name: "whole_text", ..Tool::new::<programs::WholeText>(ToolId::Read) },
             Tool { name: "expect", ..Tool::new::<programs::Expect>(ToolId::Wait) },
             Tool { name: "launch", ..Tool::new::<programs::Launch>(ToolId::Open) },
             Tool { name: "output", ..Tool::new::<programs::Output>(ToolId::Read) },

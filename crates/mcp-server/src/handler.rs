@@ -54,7 +54,8 @@ impl State {
     pub(crate) fn session(&self, caller: &str) -> Session {
         let mut sessions = self.sessions.lock().unwrap_or_else(PoisonError::into_inner);
         sessions.named(caller.to_owned(), || {
-            Session::new(Caller::new(CallerKind::Client, self.settings.clone())).traced_in(self.trace.clone(), caller)
+            Session::new(Caller::new(CallerKind::Client, self.settings.clone()))
+                .traced_in(self.trace.clone(), caller)
         })
     }
 }

@@ -37,8 +37,11 @@ pub fn trace_path(matches: &ArgMatches) -> Option<PathBuf> {
 
 /// Serves on stdio until the client disconnects or a termination signal arrives.
 pub fn serve(settings: Settings, config: Option<PathBuf>, trace: Option<PathBuf>) -> ExitCode {
-    let served =
-        if settings.headless { serve_headless(config) } else { serve_current_desktop(settings, trace) };
+    let served = if settings.headless {
+        serve_headless(config)
+    } else {
+        serve_current_desktop(settings, trace)
+    };
     served.unwrap_or_else(|error| {
         eprintln!("a11y: {error}");
         ExitCode::FAILURE
@@ -54,8 +57,12 @@ fn serve_headless(config: Option<PathBuf>) -> Result<ExitCode, Box<dyn Error>> {
     Ok(desktop.run(&std::env::current_exe()?.into(), &arguments)?.into())
 }
 
-fn serve_current_desktop(settings: Settings, trace: Option<PathBuf>) -> Result<ExitCode, Box<dyn Error>> {
-    let trace = trace.map(|path| Trace::replacing_earlier(&path, "MCP server")).transpose()?.map(Arc::new);
+fn serve_current_desktop(
+    settings: Settings,
+    trace: Option<PathBuf>,
+) -> Result<ExitCode, Box<dyn Error>> {
+    let trace =
+        trace.map(|path| Trace::replacing_earlier(&path, "MCP server")).transpose()?.map(Arc::new);
     let server = Server::new(settings, trace.clone());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {

@@ -12,7 +12,11 @@ fn main() -> ExitCode {
             .about("Lets an agent read and operate desktop apps, as an MCP server over stdio");
         let matches = settings::with_flags(command.arg(mcp_server::trace_flag())).get_matches();
         match settings::load(&matches) {
-            Ok(loaded) => mcp_server::serve(loaded, settings::config_file(&matches), mcp_server::trace_path(&matches)),
+            Ok(loaded) => mcp_server::serve(
+                loaded,
+                settings::config_file(&matches),
+                mcp_server::trace_path(&matches),
+            ),
             Err(error) => {
                 eprintln!("{error}");
                 ExitCode::from(2)

@@ -61,7 +61,30 @@ def test_long_tables_and_texts_are_read_whole_or_not_at_all(start):
     whole = "".join(f"Line {n} of the störy.\n" for n in range(1, 10_001))
     assert story.value() == whole and story.text() == whole
     assert not story.read().complete
+    a11y.expect(story).to_contain_text(re.compile(r"^Line 10000 of", re.M))
+    last, snapshot = "Line 10000", story.snapshot()
+    assert not snapshot.complete
+    for unprovable in [
+        lambda: a11y.expect(story).not_to_contain_text(re.compile(r"\.\nLine"), timeout=0),
+        lambda: a11y.expect(story).to_have_outline(snapshot.outline, timeout=0),
+        lambda: a11y.expect(app.locator(f"textbox[value*='{last}']")).to_be_hidden(timeout=0),
+        app.locator(f"textbox[value*='{last}']").count,
+        story.filter(has_not_text=last).count,
+    ]:
+        with pytest.raises(a11y.Error):
+            unprovable()
     assert table.search("Customer 250").places[0].range == "B250"
     for partial in [table.locator("row").count, table.locator("row").all, table.text]:
         with pytest.raises(a11y.Error):
             partial()
+
+
+@pytest.mark.parametrize("padding", [0, 30_000])
+def test_a_secret_in_a_text_is_masked_and_the_rest_is_kept(tmp_path, padding):
+    secret, config = "Xk29fQ7mLp3Zw8Rt5Yb", tmp_path / "config.toml"
+    config.write_text('[secrets.pw]\nenv = "PW"\napps = ["mousepad"]\n')
+    letter = tmp_path / "letter.txt"
+    letter.write_text(f"{secret} and the end" + "\nmore" * (padding // 5))
+    with a11y.Desktop.private(config=config, env={"PW": secret}) as desktop:
+        text = desktop.open("mousepad", [letter]).locator("textbox[multiline]").text()
+    assert text == letter.read_text().replace(secret, "${secret:pw}")

@@ -125,6 +125,8 @@ fn a_page_in_firefox_replays_without_the_other_tabs() {
     mcp.call("type", json!({"text": format!("{SITE}/order.html\n"), "confirm": true}));
     let page = "document[value*='order.html'] button";
     mcp.call("wait", json!({"target": page, "timeout_ms": 60_000})).starts("present");
+    // Firefox enables this button some time after the page has loaded.
+    mcp.call("wait", json!({"target": "button 'Reload'", "until": "enabled"})).starts("enabled");
     assert!(!check(&desk, "firefox").contains("Show more"));
 }
 

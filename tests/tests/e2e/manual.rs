@@ -120,9 +120,12 @@ fn each_selector_parses_and_the_config_file_loads() {
         .take_while(|row| !row.is_empty());
     let selectors =
         rows.flat_map(|row| row.split(" | ").next().unwrap().split('`').skip(1).step_by(2));
-    // The other entries are fragments of a selector, or use placeholders for roles.
-    let whole: Vec<_> =
-        selectors.filter(|own| !own.ends_with('=') && !own.starts_with(['a', '^'])).collect();
+    // The other entries are fragments of a selector, use placeholders for roles, or need a ref.
+    let whole: Vec<_> = selectors
+        .filter(|own| {
+            !own.ends_with('=') && !own.starts_with(['a', '^']) && !own.starts_with("e7 ")
+        })
+        .collect();
     for selector in &whole {
         desk.cli("", &["find", selector, "-w", "contacts"]).has(" in window \"Contact\"");
     }

@@ -93,6 +93,9 @@ fn files_are_opened_and_saved(toolkit: Toolkit) {
     app.logs(&format!("Open {old}"));
 
     mcp.menu("File > Save As").has("+ dialog \"Save As\"");
+    if matches!(toolkit, Toolkit::Qt5 | Toolkit::Qt6) {
+        choose(&mut mcp, "~/papers/a \"b\" c").starts("error unsupported: ").has("quotes");
+    }
     choose(&mut mcp, &new).starts("changed: ").has("which closed");
     app.logs(&format!("Save As {new}"));
 

@@ -18,8 +18,9 @@ fn the_schema_takes_the_manuals_flows_and_refuses_wrong_steps() {
     let desk = TestDesktop::start();
     let schema = desk.write("schema.json", &desk.cli("", &["schema"]).text);
     let is_valid = |flow: &str| {
-        let (mut command, path) = (desk.python_command("validate_flow.py", &[]), desk.write("flow.yaml", flow));
-        let verdict = Reply::of_command(command.args([&schema, &path])).text;
+        let (mut command, path) =
+            (desk.python_command("validate_flow.py", &[]), desk.write("flow.yaml", flow));
+        let verdict = Reply::of_command(command.args([&schema, &path])).text.trim().to_owned();
         assert!(verdict == "valid" || verdict.starts_with("invalid"), "{verdict}");
         verdict == "valid"
     };
@@ -28,7 +29,12 @@ fn the_schema_takes_the_manuals_flows_and_refuses_wrong_steps() {
         let blocks = page.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
         blocks.for_each(|flow| assert!(is_valid(flow), "{flow}"));
     }
-    for step in ["{tool: clik}", "{tool: set, value: x}", "{tool: click, target: a, into: b}", "{tool: pause, ms: soon}"] {
+    for step in [
+        "{tool: clik}",
+        "{tool: set, value: x}",
+        "{tool: click, target: a, into: b}",
+        "{tool: pause, ms: soon}",
+    ] {
         assert!(!is_valid(&format!("version: 1\nsteps:\n- {step}")), "{step}");
     }
 }

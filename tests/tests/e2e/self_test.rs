@@ -132,7 +132,8 @@ fn an_editor_that_brings_back_the_persons_file_is_left_open() {
 fn it_passes_and_leaves_the_editor_and_the_clipboard_as_they_were() {
     let desk = TestDesktop::start();
     let (mut mcp, own) = (desk.mcp(), desk.write("own.txt", "The quick brown fox is mine"));
-    mcp.open(&install_mousepad(&desk, ""), &[&own]).starts("changed: ");
+    mcp.call("open", json!({"what": install_mousepad(&desk, ""), "args": [&own], "confirm": true}))
+        .starts("changed: ");
     mcp.call("type", json!({"text": "Unsaved. "})).starts("verified: ");
     mcp.call("clipboard", json!({"text": "kept"})).starts("verified: ");
     install_browser(&desk, "");

@@ -111,6 +111,17 @@ fn an_app_that_is_known_to_edit_silently_is_not_trusted_where_it_cannot_be_seen(
 }
 
 #[test]
+fn gtk3_lists_the_tabs_that_do_not_fit_and_no_value_of_another_row() {
+    let desk = TestDesktop::start();
+    let app = desk.python("gtk_crowded.py", &[]);
+    let mut mcp = desk.mcp_on(&app, "cell 'Font'");
+    mcp.tree().has("| Wrap | (not read) |").lacks("Mono").lacks("Page 12");
+    mcp.find("tab").starts("12 matches");
+    mcp.click("tab 'Letter 12'").has("Page 12");
+    app.logs("tab 12");
+}
+
+#[test]
 fn gtk3_toggles_a_cell_and_says_that_a_popovers_check_is_not_read() {
     let desk = TestDesktop::start();
     let app = desk.python("gtk_toggles.py", &[]);
@@ -119,7 +130,8 @@ fn gtk3_toggles_a_cell_and_says_that_a_popovers_check_is_not_read() {
     mcp.set("row:has('Export') checkbox", false).starts("verified: ");
     assert_eq!(app.logs("Export False"), ["Spelling True", "Export False"]);
 
-    mcp.click("'Options'").has("(not read: checked or not)");
+    mcp.call("click", json!({"target": "'Options'", "expect": "'Wrap'"}))
+        .has("(not read: checked or not)");
     mcp.set("'Wrap'", true).starts("error unsupported: ");
     mcp.click("'Wrap'").starts("sent: ");
     assert_eq!(app.logs("Wrap clicked").len(), 1);

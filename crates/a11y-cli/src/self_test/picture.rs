@@ -21,6 +21,7 @@ pub(super) struct Picture {
 }
 
 /// A part of one row that has changed from one flat colour to another.
+#[derive(Clone, PartialEq)]
 pub(super) struct Highlight {
     pub(super) columns: Range<usize>,
     pub(super) row: usize,

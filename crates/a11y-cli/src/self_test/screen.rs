@@ -25,15 +25,27 @@ fn take(editor: &Editor, subject: &Value) -> Result<(Picture, Value)> {
     Ok((picture.ok_or_else(|| mismatch("the picture is not a PNG"))?, shot["frame"].clone()))
 }
 
+const STILL_TIME: std::time::Duration = std::time::Duration::from_millis(250);
+
 /// Presses `keys`, which select text. Returns the earlier picture of `subject`, where the selection
 /// showed, and the frame id of the picture in which it did.
 fn select(editor: &Editor, subject: &Value, keys: &str) -> Result<(Picture, Highlight, Value)> {
     let (before, _) = take(editor, subject)?;
     editor.first().press(keys)?;
+    let mut last = None;
     let (highlight, frame) = editor.tools.eventually(|| {
         let (after, frame) = take(editor, subject)?;
         let missing = || mismatch("the picture shows no selection after the keys that select text");
-        Ok((before.highlight_in(&after).ok_or_else(missing)?, frame))
+        let highlight = before.highlight_in(&after).ok_or_else(missing)?;
+        // A slow editor draws the selection key by key, so it counts once it has stayed for a while.
+        match last.replace((highlight.clone(), editor.tools.deadline(STILL_TIME))) {
+            Some((earlier, until)) if earlier == highlight && until.is_expired() => {
+                return Ok((highlight, frame));
+            }
+            Some(earlier) if earlier.0 == highlight => last = Some(earlier),
+            _ => {}
+        }
+        Err(mismatch("the selection in the picture keeps changing"))
     })?;
     Ok((before, highlight, frame))
 }

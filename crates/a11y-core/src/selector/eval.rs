@@ -208,7 +208,18 @@ impl<'a> Matcher<'a> {
             let texts = [Some(tree[id].shown_name()), tree[id].value.as_deref()];
             texts.into_iter().flatten().any(|own| fold_text(own).contains(text))
         });
-        found.retain(|&id| parts.binary_search(&id).is_ok() || tree.contains_any(id, &parts));
+        let has_text =
+            |id: &NodeId| parts.binary_search(id).is_ok() || tree.contains_any(*id, &parts);
+        let mut others = found.iter().filter(|id| !has_text(id)).flat_map(|&id| tree.subtree(id));
+        if let Some(long) = others.find(|&id| tree[id].length.is_some()) {
+            let message = format!(
+                "a {} has a text that is too long for :has-text to search",
+                tree[long].role
+            );
+            return Err(crate::Error::new(crate::Code::Unsupported, message)
+                .with_hint("narrow the selector, or search that text"));
+        }
+        found.retain(has_text);
         Ok(found)
     }
 

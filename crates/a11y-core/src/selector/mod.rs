@@ -196,6 +196,11 @@ impl Selector {
         unread::parts_within_reach(&self.alternatives, view, loader)
     }
 
+    /// Returns the elements whose values are too long to have been tested whole. Call it after a match.
+    pub fn cut_values(&self, view: &View) -> Vec<NodeId> {
+        unread::cut_values(&self.alternatives, view)
+    }
+
     /// Returns the matches of each comma-separated alternative separately.
     pub fn matches_per_alternative(
         &self,

@@ -1,7 +1,7 @@
 //! Tells whether a selector could match something that was not read, so that no count leaves it out.
 
 use super::eval::Matcher;
-use super::{Alternatives, Filter, Step, all_steps};
+use super::{Alternatives, Attribute, Filter, Step, Test, all_steps};
 use crate::{Load, NodeId, Result, Role, Tree, Unread, View};
 
 pub(super) fn parts_within_reach(
@@ -29,6 +29,26 @@ pub(super) fn parts_within_reach(
         }
     }
     Ok(reached)
+}
+
+/// The elements whose values were read only in part, and that the selector tests further than their start.
+pub(super) fn cut_values(selector: &Alternatives, view: &View) -> Vec<NodeId> {
+    let looks_far = |filter: &Filter| {
+        matches!(
+            filter,
+            Filter::Attribute(
+                Attribute::Value,
+                Test::Contains(_) | Test::EndsWith(_) | Test::Matches(_)
+            )
+        )
+    };
+    let steps = all_steps(selector);
+    let is_tested = |id: NodeId| {
+        steps
+            .iter()
+            .any(|step| step.allows(view.tree[id].role) && step.filters.iter().any(looks_far))
+    };
+    view.in_scope().filter(|&id| view.tree[id].length.is_some() && is_tested(id)).collect()
 }
 
 /// Whether the matches inside `outer` may depend on what is unread in `part`. `is_inside` says that

@@ -1,7 +1,6 @@
 //! Selects text with the arrow keys, where the app accepts no request to select.
 
 use std::ops::Range;
-use std::time::Duration;
 
 use a11y_core::backend::{Action, NativeId, TextRange};
 use a11y_core::keys::{Chord, Key, Modifier};
@@ -9,7 +8,7 @@ use a11y_core::text::slice_chars;
 use a11y_core::{Code, Error, Result};
 
 use crate::input::focus::focus_target;
-use crate::input::keys::{press_chords, press_key, press_repeatedly, with_modifier};
+use crate::input::keys::{press_key, press_repeatedly, with_modifier};
 use crate::input::ladder::send_native;
 use crate::input::operation::Operation;
 use crate::query::text_search::list_label;
@@ -78,8 +77,12 @@ pub(crate) fn select_across_paragraphs(
     };
     // Placing the caret deselects an image, which the arrows would move. Only they end a selection of text.
     place_caret(op)?;
-    press_chords(op, window, &[Key::Right, Key::Left].map(Chord::from), Duration::ZERO)?;
-    settled_selection(op)?;
+    for arrow in [Key::Right, Key::Left] {
+        // A key that a busy app took only later would move the caret away from the start again.
+        let before = read_selection(op)?;
+        press_key(op, window, arrow)?;
+        op.poll_until(|op| Ok(read_selection(op)? != before))?;
+    }
     place_caret(op)?;
     op.note(Note::UsedKeyboard(KeyboardReason::NoSelectAction));
     let mut end = range.start;

@@ -184,7 +184,14 @@ fn scroll_to(
             };
             let view = view.handle.clone();
             op.target.move_to(found);
-            reveal(op)?;
+            match reveal(op) {
+                // A page that builds its rows as it scrolls may replace the one that was found.
+                Err(error) if error.code() == Code::Stale && !until.is_expired() => {
+                    op.follow_to(&view)?;
+                    continue;
+                }
+                revealed => revealed?,
+            }
             let revealed = is_in_view(op.node()).then(|| op.node().index());
             op.retarget(&view)?;
             if let Some(found) = revealed {

@@ -20,7 +20,11 @@ pub enum AppAnswer {
     None,
 }
 
-pub(crate) fn answer_to(reader: &Reader, action: &Aftermath, refusals: &[Selector]) -> Result<AppAnswer> {
+pub(crate) fn answer_to(
+    reader: &Reader,
+    action: &Aftermath,
+    refusals: &[Selector],
+) -> Result<AppAnswer> {
     let mut now = refresh(reader, &action.snapshot)?;
     Ok(match fingerprint(&reader.call, &mut now, refusals)? {
         refusal @ Some(_) if action.is_refused || refusal != action.earlier_refusal => {
@@ -32,12 +36,22 @@ pub(crate) fn answer_to(reader: &Reader, action: &Aftermath, refusals: &[Selecto
 }
 
 /// The texts in what matches, without the names of its buttons.
-fn text_of_matches(reader: &Reader, snapshot: &mut Snapshot, selectors: &[Selector]) -> Result<String> {
+fn text_of_matches(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    selectors: &[Selector],
+) -> Result<String> {
     let mut texts = Vec::new();
     for selector in selectors {
         for id in find_in_app(&reader.call, snapshot, selector)? {
-            let parts = snapshot.node(id).subtree().filter(|part| part.index() == id || part.role != Role::Button);
-            texts.extend(parts.map(|part| part.value.clone().unwrap_or_else(|| part.shown_name().to_owned())));
+            let parts = snapshot
+                .node(id)
+                .subtree()
+                .filter(|part| part.index() == id || part.role != Role::Button);
+            texts
+                .extend(parts.map(|part| {
+                    part.value.clone().unwrap_or_else(|| part.shown_name().to_owned())
+                }));
         }
     }
     texts.retain(|text| !text.is_empty());
@@ -46,7 +60,11 @@ fn text_of_matches(reader: &Reader, snapshot: &mut Snapshot, selectors: &[Select
 }
 
 /// Whether `expect`, which the action waited for in vain, soon matches something new after all.
-pub(crate) fn has_late_match(reader: &Reader, action: &Aftermath, expect: &Selector) -> Result<bool> {
+pub(crate) fn has_late_match(
+    reader: &Reader,
+    action: &Aftermath,
+    expect: &Selector,
+) -> Result<bool> {
     let (timeout, expect) = (reader.call.time(EFFECT_TIMEOUT), std::slice::from_ref(expect));
     let reader = &reader.allowing(timeout)?;
     let earlier = fingerprint(&reader.call, &mut (*action.snapshot).clone(), expect)?;

@@ -9,8 +9,8 @@ use crate::command::capture::{CaptureArea, OutputFile, ScreenshotCommand, VideoC
 use crate::command::events::EventsCommand;
 use crate::command::expect::ExpectCommand;
 use crate::command::read::{
-    AssertCommand, ContentCommand, DumpCommand, ElementsCommand, FindCommand, ReadCommand, TreeCommand, Until,
-    WaitCommand,
+    AssertCommand, ContentCommand, DumpCommand, ElementsCommand, FindCommand, ReadCommand,
+    TreeCommand, Until, WaitCommand,
 };
 use crate::command::target::TargetSpec;
 use crate::command::tool::ToolId;
@@ -115,7 +115,9 @@ impl Command {
             Self::Action(action) => action.validate(),
             Self::Find(find) => find.required_selector().map(drop),
             Self::Read(read) => read.target.required_target().map(drop),
-            Self::Text(content) | Self::Export(content, _) => content.target.required_target().map(drop),
+            Self::Text(content) | Self::Export(content, _) => {
+                content.target.required_target().map(drop)
+            }
             Self::Wait(wait) if wait.until == Until::Checked => {
                 wait.target.required_target().map(drop)
             }

@@ -74,6 +74,11 @@ pub struct TextTest {
 
 impl TextTest {
     pub fn new(expected: &str, matching: Matching, case: LetterCase) -> Result<Self> {
+        if matching == Matching::Contains && expected.is_empty() {
+            return Err(Error::invalid(
+                "every text contains an empty one, so this would test nothing",
+            ));
+        }
         let mut regex = None;
         if matching == Matching::Regex {
             let mut builder = RegexBuilder::new(expected);
@@ -91,10 +96,11 @@ impl TextTest {
             Spacing::Counts => without_direction_marks(text).into_owned(),
             Spacing::Collapsed => plain_text(text),
         };
-        let (mut text, mut expected) = (plain(text), plain(&self.expected));
+        // A pattern may be about line breaks and tabs, so it is also tried on the text as it is.
         if let Some(regex) = &self.regex {
-            return regex.is_match(&text);
+            return regex.is_match(text) || regex.is_match(&plain(text));
         }
+        let (mut text, mut expected) = (plain(text), plain(&self.expected));
         if self.case == LetterCase::Ignored {
             (text, expected) = (text.to_lowercase(), expected.to_lowercase());
         }

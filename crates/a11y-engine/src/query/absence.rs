@@ -51,6 +51,20 @@ fn require_whole_page(reader: &Reader, snapshot: &Snapshot, target: Option<&Targ
     Ok(())
 }
 
+fn require_whole_values(
+    reader: &Reader,
+    snapshot: &Snapshot,
+    selector: &Selector,
+    code: Code,
+) -> Result<()> {
+    let Some(&long) = selector.cut_values(&snapshot.view).first() else { return Ok(()) };
+    let message = format!(
+        "the text of {} is too long for `{selector}` to test",
+        label_of(reader, snapshot.node(long))
+    );
+    Err(Error::new(code, message).with_hint("search that text"))
+}
+
 /// Fails if the target may have matches besides those that were just found in `snapshot`.
 pub(crate) fn require_all_found(
     reader: &Reader,
@@ -64,6 +78,7 @@ pub(crate) fn require_all_found(
                 .with_hint("close it, or start the selector with dialog")
         })?;
     }
+    require_whole_values(reader, snapshot, selector, Code::NotFound)?;
     let parts = selector.unread_parts(&mut snapshot.view, &reader.call)?;
     if parts.is_empty() {
         return Ok(());
@@ -88,6 +103,10 @@ pub(crate) fn require_gone(
 ) -> Result<()> {
     if snapshot.page_modal().is_none_or(|modal| seen.modal.as_ref() != Some(&modal.handle)) {
         require_whole_page(reader, snapshot, target)?;
+    }
+
+    if let Some(Target::Selector(selector)) = target {
+        require_whole_values(reader, snapshot, selector, Code::Timeout)?;
     }
 
     let unreadable = || {

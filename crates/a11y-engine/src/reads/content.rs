@@ -25,11 +25,14 @@ use crate::snapshot::model::{Node, Snapshot};
 use crate::snapshot::reader::Reader;
 use crate::timing::{TARGET_TIMEOUT, WAIT_TIMEOUT};
 
-const MAX_KEPT_BYTES: usize = 1 << 20;
+const MAX_KEPT_BYTES: usize = 16 << 20;
 const TABLE_FORMATS: [(&str, u8); 2] = [(".csv", b','), (".tsv", b'\t')];
 
 /// Also returns the reader to go on with, which has the time to read the content.
-fn locate_content<'a>(reader: &Reader<'a>, command: &ContentCommand) -> Result<(Reader<'a>, Snapshot, NodeId)> {
+fn locate_content<'a>(
+    reader: &Reader<'a>,
+    command: &ContentCommand,
+) -> Result<(Reader<'a>, Snapshot, NodeId)> {
     let target = command.target.required_target()?;
     let timeout = reader.call.timeout_or(command.timeout, TARGET_TIMEOUT);
     let searcher = &reader.allowing(timeout)?;
@@ -44,14 +47,22 @@ fn locate_content<'a>(reader: &Reader<'a>, command: &ContentCommand) -> Result<(
 }
 
 /// A table gives a line for each row, with tabs between its cells.
-pub(crate) fn read_whole_text(reader: &Reader, leases: &Leases, command: &ContentCommand) -> Result<String> {
+pub(crate) fn read_whole_text(
+    reader: &Reader,
+    leases: &Leases,
+    command: &ContentCommand,
+) -> Result<String> {
     let (reader, mut snapshot, id) = locate_content(reader, command)?;
     let (node, mut text) = (snapshot.node(id), String::new());
-    let (label, is_text) = (label_of(&reader, node), is_read_as_text(node) && node.role != Role::Table);
+    let (label, is_text) =
+        (label_of(&reader, node), is_read_as_text(node) && node.role != Role::Table);
     let mut sink = |piece: &str| {
         if text.len() + piece.len() > MAX_KEPT_BYTES {
-            return Err(Error::new(Code::Unsupported, format!("{label} has more than {MAX_KEPT_BYTES} bytes of text"))
-                .with_hint("read a range of it, or read it with path"));
+            return Err(Error::new(
+                Code::Unsupported,
+                format!("{label} has more than {MAX_KEPT_BYTES} bytes of text"),
+            )
+            .with_hint("read a range of it, or read it with path"));
         }
         text.push_str(piece);
         Ok(())
@@ -78,12 +89,18 @@ pub(crate) fn read_whole_text(reader: &Reader, leases: &Leases, command: &Conten
 }
 
 /// A file that lacks a part is kept, but the call fails, so that no script takes it for the whole.
-pub(crate) fn export(reader: &Reader, leases: &Leases, command: &ContentCommand, output: &OutputFile) -> Result<ExportReport> {
+pub(crate) fn export(
+    reader: &Reader,
+    leases: &Leases,
+    command: &ContentCommand,
+    output: &OutputFile,
+) -> Result<ExportReport> {
     let file = PendingFile::create(&reader.call, output)?;
     let (reader, mut snapshot, id) = locate_content(reader, command)?;
     let (node, path) = (snapshot.node(id), file.path().to_owned());
     let mut writer = BufWriter::new(file.handle()?);
-    let mut write = |bytes: &[u8]| writer.write_all(bytes).map_err(|error| write_error(&path, &error));
+    let mut write =
+        |bytes: &[u8]| writer.write_all(bytes).map_err(|error| write_error(&path, &error));
     let mut report = ExportReport {
         element: label_of(&reader, node),
         path: path.clone(),
@@ -94,9 +111,17 @@ pub(crate) fn export(reader: &Reader, leases: &Leases, command: &ContentCommand,
     };
     let gaps = match (node.role == Role::Table, output.format(&TABLE_FORMATS)) {
         (true, delimiter) => {
-            let delimiter = delimiter.map_err(|error| error.map_message(|rule| format!("for a table, {rule}")))?;
+            let delimiter = delimiter
+                .map_err(|error| error.map_message(|rule| format!("for a table, {rule}")))?;
             let mut write_row = |cells: &[String]| write(&csv_record(cells, delimiter));
-            export_table(&reader, leases, node, command.range.as_ref(), &mut write_row, &mut report)?
+            export_table(
+                &reader,
+                leases,
+                node,
+                command.range.as_ref(),
+                &mut write_row,
+                &mut report,
+            )?
         }
         (false, Ok(_)) => {
             return Err(Error::invalid(format!("{} is no table", report.element))
@@ -125,8 +150,10 @@ pub(crate) fn export(reader: &Reader, leases: &Leases, command: &ContentCommand,
     if gaps.is_empty() {
         return Ok(report);
     }
-    let amount = pluralize(report.count, if report.unit == ExportedUnit::Row { "row" } else { "character" });
-    let message = format!("{} has {amount} of {}, which is not all of it", quote_path(&path), report.element);
+    let amount =
+        pluralize(report.count, if report.unit == ExportedUnit::Row { "row" } else { "character" });
+    let message =
+        format!("{} has {amount} of {}, which is not all of it", quote_path(&path), report.element);
     Err(Error::new(Code::Unsupported, message)
         .with_details(gaps.lines())
         .with_hint("use the file as it is, or get the rest with the app's own export"))

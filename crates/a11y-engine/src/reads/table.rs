@@ -1,6 +1,6 @@
 //! Reads every cell of a table, a page at a time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use a11y_core::backend::CellFacts;
@@ -77,6 +77,10 @@ pub(crate) struct Pager<'a> {
     rows: Range<usize>,
     columns: Range<usize>,
     has_started: bool,
+    /// The columns in which any cell has been seen, counted from the first that is wanted.
+    seen_columns: BTreeSet<usize>,
+    /// The columns that a view hides, as of the first page.
+    hidden_columns: Option<Vec<usize>>,
     /// They are known once the first page has been read.
     pub(crate) headers: Vec<String>,
     pub(crate) hidden_rows: usize,
@@ -84,7 +88,12 @@ pub(crate) struct Pager<'a> {
 }
 
 impl<'a> Pager<'a> {
-    pub(crate) fn new(reader: &'a Reader<'a>, leases: &'a Leases, table: Node<'a>, span: Option<&Span>) -> Self {
+    pub(crate) fn new(
+        reader: &'a Reader<'a>,
+        leases: &'a Leases,
+        table: Node<'a>,
+        span: Option<&Span>,
+    ) -> Self {
         let rows = span.map_or(0..usize::MAX, |span| span.rows.clone());
         let columns = span.and_then(|span| span.columns.clone()).unwrap_or(0..usize::MAX);
         let width = table.used.or(table.size).map_or(usize::MAX, |size| size.columns);
@@ -95,6 +104,8 @@ impl<'a> Pager<'a> {
             rows: rows.start..rows.end.min(table.tree().item_count(table.index())),
             columns: columns.start..columns.end.min(width.max(columns.start + 1)),
             has_started: false,
+            seen_columns: BTreeSet::new(),
+            hidden_columns: None,
             headers: Vec::new(),
             hidden_rows: 0,
             gaps: Gaps::default(),
@@ -126,7 +137,23 @@ impl<'a> Pager<'a> {
             self.gaps.add(format!("the app does not give rows {}:{}", next + 1, self.rows.start));
         }
         let rows = page.into_iter().filter(|(number, _)| (start..next).contains(number));
-        Ok(Some(rows.map(|(_, row)| row).collect()))
+        let mut rows: Vec<_> = rows.map(|(_, row)| row).collect();
+        self.remove_hidden_columns(&mut rows);
+        Ok(Some(rows))
+    }
+
+    /// A column that has neither a header nor a cell is hidden. In a sheet, the others keep their places.
+    fn remove_hidden_columns(&mut self, rows: &mut [Vec<String>]) {
+        let unseen = || {
+            (0..self.headers.len()).filter(|column| !self.seen_columns.contains(column)).collect()
+        };
+        let is_first_page = self.hidden_columns.is_none();
+        let hidden = self.hidden_columns.get_or_insert_with(unseen);
+        for row in rows.iter_mut().chain(is_first_page.then_some(&mut self.headers)) {
+            for &column in hidden.iter().rev() {
+                row.drain(column.min(row.len())..(column + 1).min(row.len()));
+            }
+        }
     }
 
     /// At least the first of `rows`, with all its columns, if the app gives it.
@@ -144,7 +171,8 @@ impl<'a> Pager<'a> {
                 "{} cannot be read whole: it may have more than {MAX_COLUMNS} columns in use",
                 label_of(reader, table)
             );
-            return Err(Error::new(Code::Unsupported, message).with_hint("read a range of it, such as A1:Z500"));
+            return Err(Error::new(Code::Unsupported, message)
+                .with_hint("read a range of it, such as A1:Z500"));
         }
         if table.has(Traits::SCROLLS_TO_READ) && table.is_truncated() {
             reader.call.require_writable(SCROLLING)?;
@@ -196,6 +224,7 @@ impl<'a> Pager<'a> {
         revalidate_rows(reader, snapshot, table.children())?;
         if let Some(row) = table.children().find(|row| tree.is_header_row(row.index()))
             && !table.has(Traits::SHEET)
+            && self.hidden_columns.is_none()
         {
             let mut headers = std::mem::take(&mut self.headers);
             self.put_cells(row, "the header", &mut headers);
@@ -220,8 +249,11 @@ impl<'a> Pager<'a> {
             self.gaps.add(format!("{name} has {why}"));
         }
         for (column, cell) in tree.cells(row.index()) {
-            let Some(column) = column.filter(|column| self.columns.contains(column)) else { continue };
+            let Some(column) = column.filter(|column| self.columns.contains(column)) else {
+                continue;
+            };
             let (cell, at) = (row.snapshot().node(cell), column - self.columns.start);
+            self.seen_columns.insert(at);
             texts.resize(texts.len().max(at + 1), String::new());
             texts[at] = match cell.subtree().find_map(unread) {
                 None => cell_text(cell),
@@ -238,7 +270,9 @@ impl<'a> Pager<'a> {
 pub(crate) fn toggle_text(node: Node) -> Option<String> {
     match node {
         _ if node.is(States::MIXED) => Some("mixed".to_owned()),
-        _ if node.is(States::CHECKABLE | States::CHECKED) => Some(node.is(States::CHECKED).to_string()),
+        _ if node.is(States::CHECKABLE | States::CHECKED) => {
+            Some(node.is(States::CHECKED).to_string())
+        }
         _ => None,
     }
 }

@@ -37,15 +37,20 @@ impl TextStream<'_> {
         let reader = self.reader;
         snapshot.load(&reader.call, snapshot.tree().subtree(id), Fields::VALUE)?;
         let options = outline::Options { budget: usize::MAX / 2, ..outline::Options::default() };
-        if let Some(unprobed) = probe_listed(reader, leases, snapshot, id, &options, CellFacts::SHOWN)? {
+        if let Some(unprobed) =
+            probe_listed(reader, leases, snapshot, id, &options, CellFacts::SHOWN)?
+        {
             self.gaps.add(unprobed.to_string());
         }
         let node = snapshot.node(id);
         revalidate_rows(reader, snapshot, node.subtree())?;
         let label = label_of(reader, node);
         if node.is(States::PASSWORD) {
-            return Err(Error::new(Code::Denied, format!("{label} is a password, which is never read"))
-                .with_hint("read something else"));
+            return Err(Error::new(
+                Code::Denied,
+                format!("{label} is a password, which is never read"),
+            )
+            .with_hint("read something else"));
         }
         if is_read_as_text(node) {
             if let Some(why) = node.missing_text() {
@@ -54,8 +59,10 @@ impl TextStream<'_> {
             return self.add_text(node, characters.unwrap_or(0..usize::MAX));
         }
         if characters.is_some() {
-            return Err(Error::invalid(format!("{label} is no text and no table, so it is read whole"))
-                .with_hint("leave out range"));
+            return Err(Error::invalid(format!(
+                "{label} is no text and no table, so it is read whole"
+            ))
+            .with_hint("leave out range"));
         }
         for inner in node.subtree() {
             let why = describe_unread(inner.tree(), inner.index());
@@ -76,12 +83,15 @@ impl TextStream<'_> {
             }
             Role::Row if !node.is_leaf() => {
                 if node.descendants().any(|inner| inner.length.is_some()) {
-                    self.gaps.add(format!("{} has a text that is too long", label_of(self.reader, node)));
+                    self.gaps.add(format!(
+                        "{} has a text that is too long",
+                        label_of(self.reader, node)
+                    ));
                 }
                 node.children().map(shown_text).collect::<Vec<_>>().join("\t")
             }
             _ if is_sentence => node.shown_name().to_owned(),
-            _ if node.is_leaf() || node.value.is_some() => shown_text(node),
+            _ if node.is_leaf() || (node.value.is_some() && !node.is_page()) => shown_text(node),
             _ => return node.children().try_for_each(|child| self.add_lines(child)),
         };
         if line.is_empty() { Ok(()) } else { (self.sink)(&(line + "\n")) }
@@ -103,7 +113,8 @@ impl TextStream<'_> {
                 return Err(past_the_end(&label, piece.length, "character"));
             }
             if *first_length.get_or_insert(piece.length) != piece.length {
-                return Err(Error::new(Code::Stale, format!("{label} changed as it was read")).with_hint("try again"));
+                return Err(Error::new(Code::Stale, format!("{label} changed as it was read"))
+                    .with_hint("try again"));
             }
             if piece.omits_deletions {
                 self.gaps.add("tracked deletions, which show struck through".to_owned());
@@ -118,7 +129,9 @@ impl TextStream<'_> {
             (self.sink)(text)?;
             start += text.chars().count();
             if piece.is_cut || (!is_last && read == 0) {
-                self.gaps.add(format!("what follows character {start} of {label}, which the app did not give in time"));
+                self.gaps.add(format!(
+                    "what follows character {start} of {label}, which the app did not give in time"
+                ));
                 return Ok(());
             }
             if is_last {

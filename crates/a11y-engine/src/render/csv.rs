@@ -17,7 +17,11 @@ pub fn without_formula(text: &str) -> Cow<'_, str> {
         digits.parse::<f64>().is_ok_and(f64::is_finite)
             || digits.trim_end_matches('%').chars().all(is_digit)
     });
-    if start.starts_with(FORMULA_STARTS) && !is_number { format!("'{text}").into() } else { text.into() }
+    if start.starts_with(FORMULA_STARTS) && !is_number {
+        format!("'{text}").into()
+    } else {
+        text.into()
+    }
 }
 
 /// One record with its line end.
@@ -42,7 +46,8 @@ mod tests {
 
     #[test]
     fn formulas_become_text_and_numbers_stay() {
-        for text in ["=1+1", "+SUM(A1)", "-2+3", "@A1", " =1", "\t=1", "\r=1", "＝1", "-inf", "- a"] {
+        for text in ["=1+1", "+SUM(A1)", "-2+3", "@A1", " =1", "\t=1", "\r=1", "＝1", "-inf", "- a"]
+        {
             assert_eq!(without_formula(text), format!("'{text}"));
         }
         for text in ["007", "-12.50", "+4930123", "-1,5", "-5%", "-1e-3", "-", "a=b", "'=1", ""] {

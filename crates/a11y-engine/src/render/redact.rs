@@ -2,7 +2,7 @@
 
 use crate::render::app_output::AppOutput;
 use crate::render::capture::{Recognition, Screenshot};
-use crate::render::content::Exported;
+use crate::render::content::{Exported, WholeText};
 use crate::render::desktop::{AppInfo, Apps, ClipboardText, Diagnosis, Opened};
 use crate::render::events::{Polled, Watching};
 use crate::render::outcome::Outcome;
@@ -106,6 +106,7 @@ redact! {
     Recognition: texts(text) lines(lines) others(frame);
     Screenshot: texts() lines(lines) others(frame, width, height, mime_type, path, bytes);
     TextLine: texts(text) lines() others(reference, bounds, confidence);
+    WholeText: texts(text) lines() others();
     Waited: texts(element) lines(lines) others(waited_ms);
     Watching: texts() lines(summary) others(id);
     WindowInfo: texts(title) lines() others(reference, focused, modal, has_tree, on_other_workspace);

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Deref;
 
+use a11y_core::Role;
 use serde::Serialize;
 
 use crate::report::element::ElementInfo;
@@ -25,7 +26,13 @@ impl ElementNode {
     /// What it shows: its value, or else the texts in it with spaces between them, or else its name.
     pub fn text(&self) -> String {
         let parts = self.children.iter().map(Self::text).filter(|text| !text.is_empty());
-        let inside = self.value.clone().unwrap_or_else(|| parts.collect::<Vec<_>>().join(" "));
+        // A page's value is its address.
+        let is_page = self.role() == Role::Document && !self.children.is_empty();
+        let inside = self
+            .value
+            .clone()
+            .filter(|_| !is_page)
+            .unwrap_or_else(|| parts.collect::<Vec<_>>().join(" "));
         if inside.is_empty() && !self.role().has_value() { self.name.clone() } else { inside }
     }
 

@@ -112,7 +112,8 @@ impl Mask {
 
     /// Masks these texts with bullets. Each must be long enough not to turn up by chance.
     pub fn of(secrets: &[String]) -> Self {
-        let secrets: Vec<_> = secrets.iter().map(|secret| Secret::new(secret, "••••", &[])).collect();
+        let secrets: Vec<_> =
+            secrets.iter().map(|secret| Secret::new(secret, "••••", &[])).collect();
         Self::new(secrets.iter())
     }
 

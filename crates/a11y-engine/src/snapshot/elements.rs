@@ -35,7 +35,8 @@ impl<'a> ElementCopier<'a> {
         ElementNode {
             children: node.children().map(|child| self.subtree_at(child, depth + 1)).collect(),
             unread: describe_unread(node.tree(), node.index())
-                .or(element.missing.map(str::to_owned)),
+                .or(element.missing.map(str::to_owned))
+                .or(element.length.map(|length| format!("the end of its {length} characters"))),
             element,
         }
     }
@@ -74,7 +75,12 @@ impl<'a> ElementCopier<'a> {
 /// Like [`ElementNode::text`]. A container's name mostly repeats its contents, so it counts only if they are blank.
 pub(crate) fn shown_text(node: Node) -> String {
     let parts = node.children().map(shown_text).filter(|text| !text.is_empty());
-    let inside = node.value.clone().unwrap_or_else(|| parts.collect::<Vec<_>>().join(" "));
+    // A page's value is its address.
+    let inside = node
+        .value
+        .clone()
+        .filter(|_| !node.is_page())
+        .unwrap_or_else(|| parts.collect::<Vec<_>>().join(" "));
     if inside.is_empty() && !node.role.has_value() { node.shown_name().to_owned() } else { inside }
 }
 

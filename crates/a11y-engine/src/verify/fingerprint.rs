@@ -14,7 +14,11 @@ use crate::snapshot::model::Snapshot;
 pub(crate) struct Fingerprint(u64);
 
 /// None if nothing in the app matches. A match with a progress bar is no answer yet, and does not count.
-pub(crate) fn fingerprint(call: &Call, snapshot: &mut Snapshot, selectors: &[Selector]) -> Result<Option<Fingerprint>> {
+pub(crate) fn fingerprint(
+    call: &Call,
+    snapshot: &mut Snapshot,
+    selectors: &[Selector],
+) -> Result<Option<Fingerprint>> {
     let mut hasher = None;
     for selector in selectors {
         for id in find_in_app(call, snapshot, selector)? {

@@ -195,7 +195,11 @@ impl Settler {
         let (is_overdue, has_result) = (read_at >= self.effect_deadline, self.has_result(seen));
         let lacks_match =
             seen.expectation == Expectation::Missing || seen.lacks_fresh_match(proof, requirement);
-        if lacks_match && !seen.is_expected_elsewhere && !seen.is_refused && now < self.expect_deadline {
+        if lacks_match
+            && !seen.is_expected_elsewhere
+            && !seen.is_refused
+            && now < self.expect_deadline
+        {
             let has_failed = proof == Proof::RequiredTest && is_overdue && !has_result;
             return (!has_failed).then_some((self.expect_deadline, WaitingFor::Expect));
         }

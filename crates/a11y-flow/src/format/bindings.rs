@@ -22,12 +22,17 @@ impl<'a> Bindings<'a> {
     }
 
     /// A flow's own default counts only if the flows around it have no value.
-    pub(crate) fn lookup(&self, unit: usize, name: &str, bytes: &Cell<usize>) -> Result<Option<String>> {
+    pub(crate) fn lookup(
+        &self,
+        unit: usize,
+        name: &str,
+        bytes: &Cell<usize>,
+    ) -> Result<Option<String>> {
         let unit = &self.script.units[unit];
         let outer = match (unit.caller, unit.arguments.get(name)) {
-            (Some(caller), Some(text)) if self.script.units[caller].has_parameters => {
-                Some(Parameters::new(&|name| self.lookup(caller, name, bytes), bytes).in_text(text)?)
-            }
+            (Some(caller), Some(text)) if self.script.units[caller].has_parameters => Some(
+                Parameters::new(&|name| self.lookup(caller, name, bytes), bytes).in_text(text)?,
+            ),
             (Some(_), Some(text)) => Some(text.clone()),
             (Some(caller), None) => self.lookup(caller, name, bytes)?,
             (None, _) => self.kept.get(name).or(self.given.get(name)).cloned(),

@@ -81,7 +81,10 @@ fn steps(node: Node, key: &str) -> Result<Vec<SourceStep>> {
     match node.shape {
         Shape::Nothing => Ok(Vec::new()),
         Shape::List(steps) if steps.len() <= MAX_STEPS => steps.into_iter().map(step).collect(),
-        _ => Err(at_line(node.line, format!("{key} must be a list of at most {MAX_STEPS}, each after `- `"))),
+        _ => Err(at_line(
+            node.line,
+            format!("{key} must be a list of at most {MAX_STEPS}, each after `- `"),
+        )),
     }
 }
 
@@ -92,7 +95,8 @@ pub(crate) fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>> {
             .with_hint("correct the path"));
     }
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
+    let read =
+        File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
     read.map_err(|error| Error::invalid(format!("cannot read {}: {error}", quote_path(path))))?;
     Ok(bytes)
 }

@@ -58,7 +58,9 @@ fn is_window_syntax(window: &str) -> bool {
 }
 
 pub(crate) fn is_name(name: &str) -> bool {
-    !name.is_empty() && name.len() <= 80 && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
+    !name.is_empty()
+        && name.len() <= 80
+        && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
 }
 
 /// Whether a parameter or a column with this name must not be shown.
@@ -94,7 +96,10 @@ pub(crate) struct Parameters<'a> {
 }
 
 impl<'a> Parameters<'a> {
-    pub(crate) fn new(lookup: &'a dyn Fn(&str) -> Result<Option<String>>, bytes: &'a Cell<usize>) -> Self {
+    pub(crate) fn new(
+        lookup: &'a dyn Fn(&str) -> Result<Option<String>>,
+        bytes: &'a Cell<usize>,
+    ) -> Self {
         Self { lookup, bytes }
     }
 

@@ -66,15 +66,25 @@ struct Linker<'a> {
 
 impl Script {
     /// `path` is where `flow` is from, and `window` replaces its own.
-    pub(crate) fn link(mut flow: Flow, path: Option<PathBuf>, window: Option<Value>, has_params: bool, folders: &Folders) -> Result<Self> {
-        let keeps_text = flow.steps.iter().any(|step| text_of(&step.arguments, key::INTO).is_some_and(|name| !name.is_empty()));
+    pub(crate) fn link(
+        mut flow: Flow,
+        path: Option<PathBuf>,
+        window: Option<Value>,
+        has_params: bool,
+        folders: &Folders,
+    ) -> Result<Self> {
+        let keeps_text = flow
+            .steps
+            .iter()
+            .any(|step| text_of(&step.arguments, key::INTO).is_some_and(|name| !name.is_empty()));
         let unit = Unit {
             window: window.map(|window| (window, 0)),
             has_parameters: path.is_some() || has_params || keeps_text,
             path,
             ..Unit::default()
         };
-        let (name, mut linker) = (flow.name.take(), Linker { folders, units: Vec::new(), step_count: 0 });
+        let (name, mut linker) =
+            (flow.name.take(), Linker { folders, units: Vec::new(), step_count: 0 });
         let steps = linker.add_unit(unit, flow)?;
         Ok(Self { name, units: linker.units, steps })
     }
@@ -102,12 +112,16 @@ impl Script {
     /// In the order of their first use, and then those that are only declared.
     pub(crate) fn inputs(&self) -> Vec<Input> {
         let (mut inputs, mut kept) = (Vec::<Input>::new(), BTreeSet::new());
-        let mut add = |input: Input| match inputs.iter_mut().find(|known| known.name == input.name) {
+        let mut add = |input: Input| match inputs.iter_mut().find(|known| known.name == input.name)
+        {
             Some(known) => known.has_default &= input.has_default,
             None => inputs.push(input),
         };
         for step in self.steps.iter().chain(self.recovery_steps()) {
-            self.inputs_of(step).into_iter().filter(|input| !kept.contains(&*input.name)).for_each(&mut add);
+            self.inputs_of(step)
+                .into_iter()
+                .filter(|input| !kept.contains(&*input.name))
+                .for_each(&mut add);
             kept.extend(step.kept_name());
         }
         let declared = self.units[0].defaults.keys().filter(|name| !kept.contains(name.as_str()));
@@ -124,10 +138,15 @@ impl Script {
         for (value, owner) in own.chain(window.map(|(value, owner)| (value, *owner))) {
             let names = names_in(value).into_iter().filter(|_| self.units[owner].has_parameters);
             // The step that runs a flow has the parameters in that flow's arguments as its own.
-            let is_outer = |name: &String| self.callers(owner).all(|unit| !unit.arguments.contains_key(name));
-            inputs.extend(names.filter(is_outer).map(|name| Input {
-                has_default: self.callers(owner).any(|unit| unit.defaults.get(&name).is_some_and(Option::is_some)),
-                name,
+            let is_outer =
+                |name: &String| self.callers(owner).all(|unit| !unit.arguments.contains_key(name));
+            inputs.extend(names.filter(is_outer).map(|name| {
+                Input {
+                    has_default: self
+                        .callers(owner)
+                        .any(|unit| unit.defaults.get(&name).is_some_and(Option::is_some)),
+                    name,
+                }
             }));
         }
         inputs
@@ -165,10 +184,14 @@ impl Linker<'_> {
         let mut steps = Vec::new();
         for (number, source) in (1..).zip(sources) {
             let place = format!("{}step {number}", locate(&self.units[unit], source.line));
-            let refuse = |error: Error| error.map_message(|why| format!("{place}: {why}; no step was run"));
+            let refuse =
+                |error: Error| error.map_message(|why| format!("{place}: {why}; no step was run"));
             self.step_count += 1;
             if self.step_count > 2 * MAX_STEPS {
-                return Err(refuse(Error::invalid(format!("with the flows that it runs, a flow has at most {} steps", 2 * MAX_STEPS))));
+                return Err(refuse(Error::invalid(format!(
+                    "with the flows that it runs, a flow has at most {} steps",
+                    2 * MAX_STEPS
+                ))));
             }
             let mut inner = Vec::new();
             if text_of(&source.arguments, key::TOOL) == Some(key::RUN) {
@@ -183,18 +206,28 @@ impl Linker<'_> {
     }
 
     fn callee(&self, caller: usize, step: &SourceStep) -> Result<(Unit, PathBuf)> {
-        let Some(given) = text_of(&step.arguments, key::PATH).map(str::trim).filter(|path| !path.is_empty()) else {
+        let Some(given) =
+            text_of(&step.arguments, key::PATH).map(str::trim).filter(|path| !path.is_empty())
+        else {
             return Err(Error::invalid("a step that runs a flow needs the path of its file"));
         };
         if !names_in(&given.into()).is_empty() {
-            return Err(Error::invalid("the path of a flow cannot have a parameter, as every flow is checked first"));
+            return Err(Error::invalid(
+                "the path of a flow cannot have a parameter, as every flow is checked first",
+            ));
         }
         let folder = self.units[caller].path.as_deref().and_then(Path::parent).map(Path::to_owned);
-        let path = Folders { current: folder.or(self.folders.current.clone()), ..self.folders.clone() }.resolve(given)?;
+        let path =
+            Folders { current: folder.or(self.folders.current.clone()), ..self.folders.clone() }
+                .resolve(given)?;
         if !path.is_file() {
             return Err(Error::invalid(format!("there is no file {}", quote_path(&path))));
         }
-        let is_same_file = |unit: &Unit| unit.path.as_ref().is_some_and(|own| own.canonicalize().ok() == path.canonicalize().ok());
+        let is_same_file = |unit: &Unit| {
+            unit.path
+                .as_ref()
+                .is_some_and(|own| own.canonicalize().ok() == path.canonicalize().ok())
+        };
         if callers(&self.units, caller).any(is_same_file) {
             return Err(Error::invalid(format!("{} would run itself", quote_path(&path))));
         }
@@ -207,7 +240,8 @@ impl Linker<'_> {
             _ => Err(Error::invalid(format!("the parameter {name} must be text"))),
         };
         let pairs = step.arguments.get(key::PARAMS).and_then(Value::as_object);
-        let window = step.arguments.get("window").filter(|window| !window.is_null() && *window != "");
+        let window =
+            step.arguments.get("window").filter(|window| !window.is_null() && *window != "");
         let unit = Unit {
             path: Some(path.clone()),
             caller: Some(caller),
@@ -226,8 +260,16 @@ fn require_used(units: &[Unit], steps: &[ScriptStep]) -> Result<()> {
     let (unit, inner_units) = (&units[first.unit], &units[first.unit..]);
     let steps = steps.iter().chain(inner_units.iter().flat_map(|unit| &unit.on_error));
     let windows = inner_units.iter().filter_map(|unit| Some(&unit.window.as_ref()?.0));
-    let used: BTreeSet<_> = steps.flat_map(|step| step.source.arguments.values()).chain(windows).flat_map(names_in).collect();
-    match unit.arguments.keys().find(|name| !used.contains(*name) && !unit.defaults.contains_key(*name)) {
+    let used: BTreeSet<_> = steps
+        .flat_map(|step| step.source.arguments.values())
+        .chain(windows)
+        .flat_map(names_in)
+        .collect();
+    match unit
+        .arguments
+        .keys()
+        .find(|name| !used.contains(*name) && !unit.defaults.contains_key(*name))
+    {
         Some(name) => Err(Error::invalid(format!("the flow that it runs has no parameter {name}"))),
         None => Ok(()),
     }

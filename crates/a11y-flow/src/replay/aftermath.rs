@@ -7,8 +7,14 @@ use crate::replay::info::{StepInfo, StepKind};
 
 /// `waits` are those that have passed since `action`. `ahead` are the steps that may come next: any
 /// that have a condition, and then the first that has none.
-pub(crate) fn check_aftermath(checks: &StepChecks, action: &StepInfo, waits: &[StepInfo], ahead: &[StepInfo]) -> Result<()> {
-    let next_waits = ahead.first().is_some_and(|next| next.kind == StepKind::Wait && next.condition.is_none());
+pub(crate) fn check_aftermath(
+    checks: &StepChecks,
+    action: &StepInfo,
+    waits: &[StepInfo],
+    ahead: &[StepInfo],
+) -> Result<()> {
+    let next_waits =
+        ahead.first().is_some_and(|next| next.kind == StepKind::Wait && next.condition.is_none());
     let as_of = if ahead.is_empty() { AsOf::Now } else { AsOf::LastAction };
     // If a wait has passed after the app ended, it was a wait for that.
     if waits.is_empty() {
@@ -25,7 +31,8 @@ pub(crate) fn check_aftermath(checks: &StepChecks, action: &StepInfo, waits: &[S
     }
     let has_expectation = action.expectation.is_some();
     let takes_any_dialog = |later: &StepInfo| {
-        let has_no_aim = later.target.is_none() && later.kind != StepKind::Assert && later.tool.is_some();
+        let has_no_aim =
+            later.target.is_none() && later.kind != StepKind::Assert && later.tool.is_some();
         later.condition.is_none() && (later.handles_dialog || (!has_expectation && has_no_aim))
     };
     let following = || waits.iter().chain(ahead);
@@ -34,8 +41,15 @@ pub(crate) fn check_aftermath(checks: &StepChecks, action: &StepInfo, waits: &[S
     }
     // A step with a condition deals with a dialog only if that makes it run.
     let aim = |later: &StepInfo| match &later.condition {
-        Some(selector) => Some(TargetSpec { element: Some(Target::Selector(selector.clone())), ..TargetSpec::default() }),
+        Some(selector) => Some(TargetSpec {
+            element: Some(Target::Selector(selector.clone())),
+            ..TargetSpec::default()
+        }),
         None => later.target_spec(),
     };
-    checks.check_dialogs(&DialogCheck { next: following().filter_map(aim).collect(), only_modal: !has_expectation, as_of })
+    checks.check_dialogs(&DialogCheck {
+        next: following().filter_map(aim).collect(),
+        only_modal: !has_expectation,
+        as_of,
+    })
 }

@@ -50,9 +50,13 @@ impl ArgumentChecker<'_> {
         let (source, unit) = (&self.step.source, &self.bindings.script.units[self.step.unit]);
         let mut given = source.arguments.clone();
         // Without its condition, the step would run every time.
-        let is_empty = |value: &Value| value.as_str().map_or(value.is_null(), |text| text.trim().is_empty());
+        let is_empty =
+            |value: &Value| value.as_str().map_or(value.is_null(), |text| text.trim().is_empty());
         if source.is_in_file() && given.get(key::IF).is_some_and(is_empty) {
-            return Err(StepError { line: source.line_of(key::IF), error: Error::invalid("if is empty") });
+            return Err(StepError {
+                line: source.line_of(key::IF),
+                error: Error::invalid("if is empty"),
+            });
         }
         given.retain(|name, value| name != key::TOOL && !value.is_null());
         // A model may fill in every property that a step is declared to have.
@@ -60,21 +64,31 @@ impl ArgumentChecker<'_> {
             given.retain(|name, value| value != "" || (self.takes(name) && name != "window"));
         }
         // The flow's timeout is for finding a target in a window. Starting an app takes longer.
-        if let Some(time) = unit.timeout_ms.filter(|_| self.takes("window") && self.takes("timeout_ms")) {
+        if let Some(time) =
+            unit.timeout_ms.filter(|_| self.takes("window") && self.takes("timeout_ms"))
+        {
             given.entry("timeout_ms").or_insert(time.into());
         }
         let check = |(name, value): (String, Value)| {
-            let value = self.argument(&name, value, self.step.unit).map_err(StepError::at(source.line_of(&name)))?;
+            let value = self
+                .argument(&name, value, self.step.unit)
+                .map_err(StepError::at(source.line_of(&name)))?;
             Ok((name, value))
         };
-        let mut checked: Arguments = given.into_iter().map(check).collect::<Result<_, StepError>>()?;
+        let mut checked: Arguments =
+            given.into_iter().map(check).collect::<Result<_, StepError>>()?;
         if self.takes("window") && !checked.contains_key("window") {
             let window = self.default_window().map_err(StepError::at(source.line))?;
             checked.extend(window.map(|window| ("window".to_owned(), window)));
         }
         match self.keys.iter().find(|key| key.is_required && !checked.contains_key(key.name)) {
             Some(key) => {
-                let message = format!("{} needs {}: {}", self.form.name(), key.name, key.about.to_lowercase());
+                let message = format!(
+                    "{} needs {}: {}",
+                    self.form.name(),
+                    key.name,
+                    key.about.to_lowercase()
+                );
                 Err(StepError { line: source.line, error: Error::invalid(message) })
             }
             None => Ok(checked),
@@ -83,7 +97,9 @@ impl ArgumentChecker<'_> {
 
     /// The flow's window, as the tools take it.
     pub(crate) fn default_window(&self) -> Result<Option<Value>> {
-        let Some((window, owner)) = &self.bindings.script.units[self.step.unit].window else { return Ok(None) };
+        let Some((window, owner)) = &self.bindings.script.units[self.step.unit].window else {
+            return Ok(None);
+        };
         let window = window_argument(self.fill(*owner, Syntax::Window, window.clone())?)?;
         self.check_target("window", &window)?;
         Ok(Some(window))
@@ -112,14 +128,22 @@ impl ArgumentChecker<'_> {
         let value = match (self.keys.iter().find(|key| key.name == name), declared) {
             (None, Some((_, Err(unknown)))) => return Err(unknown),
             (None, None) => {
-                let error = Error::invalid(format!("{} has no argument {}", self.form.name(), quote_short(name)));
-                return Err(error.with_hint(suggest_name(name, self.keys.iter().map(|key| key.name))));
+                let error = Error::invalid(format!(
+                    "{} has no argument {}",
+                    self.form.name(),
+                    quote_short(name)
+                ));
+                return Err(
+                    error.with_hint(suggest_name(name, self.keys.iter().map(|key| key.name)))
+                );
             }
             _ if is_blank => return Ok(value),
             (Some(key), _) => self.toolbox.coerce_to(key.scalar, name, value)?,
             (None, Some((tool, _))) => self.toolbox.coerce(tool, name, value)?,
         };
-        if matches!(name, "timeout_ms" | key::MS) && value.as_u64().map(Duration::from_millis) > Some(MAX_WAIT) {
+        if matches!(name, "timeout_ms" | key::MS)
+            && value.as_u64().map(Duration::from_millis) > Some(MAX_WAIT)
+        {
             return Err(Error::invalid(format!("{name} must be at most {}", MAX_WAIT.as_millis())));
         }
         self.check_target(name, &value).map(|()| value)
@@ -133,7 +157,10 @@ impl ArgumentChecker<'_> {
                 Err(Error::invalid(format!("{name} is a ref, and refs do not outlast a restart"))
                     .with_hint("use a selector, or a name"))
             }
-            ("target" | "selector" | "expect" | key::EXPECT_GONE | key::IF | key::REJECTED, Some(Err(error))) => Err(error),
+            (
+                "target" | "selector" | "expect" | key::EXPECT_GONE | key::IF | key::REJECTED,
+                Some(Err(error)),
+            ) => Err(error),
             _ => Ok(()),
         }
     }

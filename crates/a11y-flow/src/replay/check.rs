@@ -24,7 +24,8 @@ pub(crate) fn check_steps(
     bindings: &Bindings,
     require_offered: &dyn Fn(ToolId) -> Result<()>,
 ) -> Result<Vec<StepInfo>> {
-    let (script, mut bindings, bytes, mut pictures) = (bindings.script, bindings.clone(), Cell::new(0), 0);
+    let (script, mut bindings, bytes, mut pictures) =
+        (bindings.script, bindings.clone(), Cell::new(0), 0);
     let mut check = |what: &str, (number, step): (usize, &ScriptStep)| {
         let parsed = Step::parse(toolbox, &bindings, step, &bytes).and_then(|parsed| {
             let offered = parsed.required_tools().into_iter().try_for_each(require_offered);
@@ -43,18 +44,25 @@ pub(crate) fn check_steps(
         (1..).zip(&unit.on_error).try_for_each(|step| check("on_error step", step).map(drop))?;
     }
     if pictures > MAX_IMAGES {
-        return Err(Error::invalid(format!("a run shows at most {MAX_IMAGES} pictures: give the others a path")));
+        return Err(Error::invalid(format!(
+            "a run shows at most {MAX_IMAGES} pictures: give the others a path"
+        )));
     }
     Ok(infos)
 }
 
 /// A misspelt name would leave a default in force.
-pub(crate) fn require_known<'a>(given: &BTreeMap<String, String>, scripts: impl IntoIterator<Item = &'a Script>) -> Result<()> {
-    let mut known: Vec<_> = scripts.into_iter().flat_map(Script::inputs).map(|Input { name, .. }| name).collect();
+pub(crate) fn require_known<'a>(
+    given: &BTreeMap<String, String>,
+    scripts: impl IntoIterator<Item = &'a Script>,
+) -> Result<()> {
+    let mut known: Vec<_> =
+        scripts.into_iter().flat_map(Script::inputs).map(|Input { name, .. }| name).collect();
     known.sort();
     known.dedup();
     let Some(name) = given.keys().find(|name| !known.contains(name)) else { return Ok(()) };
-    let error = Error::invalid(format!("the flow has no parameter {}; no step was run", quote_short(name)));
+    let error =
+        Error::invalid(format!("the flow has no parameter {}; no step was run", quote_short(name)));
     Err(error.with_hint(match known.is_empty() {
         true => "give none".into(),
         false => suggest_name(name, known.iter().map(String::as_str)),
@@ -64,7 +72,8 @@ pub(crate) fn require_known<'a>(given: &BTreeMap<String, String>, scripts: impl 
 /// Gives a stand-in to each parameter that has no value, and returns their names.
 pub(crate) fn add_stand_ins(bindings: &mut Bindings) -> Vec<String> {
     let inputs = bindings.script.inputs().into_iter();
-    let missing = inputs.filter(|input| !input.has_default && !bindings.given.contains_key(&input.name));
+    let missing =
+        inputs.filter(|input| !input.has_default && !bindings.given.contains_key(&input.name));
     let missing: Vec<_> = missing.map(|input| input.name).collect();
     bindings.given.extend(missing.iter().map(|name| (name.clone(), STAND_IN.to_owned())));
     missing

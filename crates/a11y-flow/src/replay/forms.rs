@@ -31,16 +31,37 @@ const fn required(name: &'static str, scalar: Scalar, about: &'static str) -> St
 }
 
 const WINDOW: StepKey = optional("window", Scalar::Text, "The app or the window");
-const OF_ANY_STEP: &[StepKey] = &[optional(key::IF, Scalar::Text, "Skip the step unless this selector matches now")];
+const OF_ANY_STEP: &[StepKey] =
+    &[optional(key::IF, Scalar::Text, "Skip the step unless this selector matches now")];
 const OF_ACTION: &[StepKey] = &[
-    optional(key::EXPECT_GONE, Scalar::Text, "A selector that must match before, and come to match nothing"),
+    optional(
+        key::EXPECT_GONE,
+        Scalar::Text,
+        "A selector that must match before, and come to match nothing",
+    ),
     optional(key::EXPECT_CHANGE, Scalar::Flag, "The app must change"),
     optional(key::MAY_EXIT, Scalar::Flag, "The app may end"),
-    optional(key::SUBMITS, Scalar::Flag, "This step enters a row, and the steps before it are safe to repeat"),
-    optional(key::REJECTED, Scalar::Text, "With submits: a selector for what the app shows when it has not taken the row"),
+    optional(
+        key::SUBMITS,
+        Scalar::Flag,
+        "This step enters a row, and the steps before it are safe to repeat",
+    ),
+    optional(
+        key::REJECTED,
+        Scalar::Text,
+        "With submits: a selector for what the app shows when it has not taken the row",
+    ),
 ];
-const OF_POINTING: &[StepKey] = &[optional(key::OCR_TEXT, Scalar::Text, "In place of target: the one line of pixels that reads so")];
-const OF_READING: &[StepKey] = &[optional(key::INTO, Scalar::Text, "Keep the text as this parameter, and as a column of the results")];
+const OF_POINTING: &[StepKey] = &[optional(
+    key::OCR_TEXT,
+    Scalar::Text,
+    "In place of target: the one line of pixels that reads so",
+)];
+const OF_READING: &[StepKey] = &[optional(
+    key::INTO,
+    Scalar::Text,
+    "Keep the text as this parameter, and as a column of the results",
+)];
 const OF_ASSERT: &[StepKey] = &[
     WINDOW,
     optional("target", Scalar::Text, "A selector. Default: the window"),
@@ -57,7 +78,11 @@ const OF_RUN: &[StepKey] = &[
 /// Every kind of step.
 pub fn step_forms() -> impl Iterator<Item = StepForm> {
     let tools = ToolId::ALL.iter().filter(|&&tool| tool != ToolId::Run);
-    tools.map(|&tool| StepForm::Tool(tool)).chain([StepForm::Assert, StepForm::Pause, StepForm::Run])
+    tools.map(|&tool| StepForm::Tool(tool)).chain([
+        StepForm::Assert,
+        StepForm::Pause,
+        StepForm::Run,
+    ])
 }
 
 impl StepForm {

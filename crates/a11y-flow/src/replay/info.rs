@@ -3,7 +3,9 @@
 use a11y_core::selector::Selector;
 use a11y_core::text::{one_line, truncate};
 use a11y_core::{Error, Result};
-use a11y_engine::{ActionCommand, ActionKind, Command, Ending, TargetSpec, ToolId, WindowSpec, quote_path};
+use a11y_engine::{
+    ActionCommand, ActionKind, Command, Ending, TargetSpec, ToolId, WindowSpec, quote_path,
+};
 
 use crate::key;
 use crate::replay::arguments::ArgumentChecker;
@@ -53,22 +55,38 @@ pub(crate) struct StepInfo {
 
 impl StepInfo {
     /// `arguments` are those of the checker's step, checked and filled in.
-    pub(crate) fn new(checker: &ArgumentChecker, command: Option<&Command>, arguments: &Arguments) -> Result<Self> {
+    pub(crate) fn new(
+        checker: &ArgumentChecker,
+        command: Option<&Command>,
+        arguments: &Arguments,
+    ) -> Result<Self> {
         let (step, form) = (checker.step, checker.form);
-        let written = |name: &str| text_of(&step.source.arguments, name).map(|text| one_line(truncate(text, 200)));
-        let selector = |name| text_of(arguments, name).filter(|text| !text.trim().is_empty()).map(str::parse).transpose();
+        let written = |name: &str| {
+            text_of(&step.source.arguments, name).map(|text| one_line(truncate(text, 200)))
+        };
+        let selector = |name| {
+            text_of(arguments, name)
+                .filter(|text| !text.trim().is_empty())
+                .map(str::parse)
+                .transpose()
+        };
         let expectation = (written("expect").map(|selector| format!("then {selector}")))
             .or_else(|| written(key::EXPECT_GONE).map(|selector| format!("then no {selector}")))
-            .or_else(|| arguments.contains_key(key::EXPECT_CHANGE).then(|| "then a change".to_owned()));
-        let file = checker.bindings.script.units[step.unit].path.as_deref().filter(|_| step.unit > 0);
+            .or_else(|| {
+                arguments.contains_key(key::EXPECT_CHANGE).then(|| "then a change".to_owned())
+            });
+        let file =
+            checker.bindings.script.units[step.unit].path.as_deref().filter(|_| step.unit > 0);
         let file = file.map(|path| format!(" of {}", quote_path(path))).unwrap_or_default();
         let (condition, rejected) = (selector(key::IF)?, selector(key::REJECTED)?);
         // A step with no window of its own looks for its condition in the flow's.
         let default_window = if condition.is_some() { checker.default_window()? } else { None };
-        let window = text_of(arguments, "window").or(default_window.as_ref().and_then(|window| window.as_str()));
+        let window = text_of(arguments, "window")
+            .or(default_window.as_ref().and_then(|window| window.as_str()));
         let submits = arguments.get(key::SUBMITS).is_some_and(|value| value == true);
         if rejected.is_some() && !submits {
-            return Err(Error::invalid("rejected belongs to the step that enters a row").with_hint("add `submits: true` to it"));
+            return Err(Error::invalid("rejected belongs to the step that enters a row")
+                .with_hint("add `submits: true` to it"));
         }
         Ok(Self {
             kind: match (form, command) {
@@ -81,15 +99,22 @@ impl StepInfo {
             tool: form.tool(),
             mutates: form.tool().is_some_and(ToolId::mutates),
             place: step.source.line.map(|line| format!("line {line}{file}")),
-            label: LABEL_KEYS.into_iter().filter_map(written).fold(form.name().to_owned(), |label, word| format!("{label} {word}")),
+            label: LABEL_KEYS
+                .into_iter()
+                .filter_map(written)
+                .fold(form.name().to_owned(), |label, word| format!("{label} {word}")),
             expectation,
             window: TargetSpec::parse(None, window).ok().and_then(|spec| spec.window),
-            target: ["target", "selector", "from"].iter().find_map(|name| text_of(arguments, name)).map(str::to_owned),
+            target: ["target", "selector", "from"]
+                .iter()
+                .find_map(|name| text_of(arguments, name))
+                .map(str::to_owned),
             ending: allowed_ending(arguments),
             handles_dialog: matches!(
                 command,
                 Some(Command::Action(ActionCommand { kind: ActionKind::ChooseFile(_), .. }))
-            ) || text_of(arguments, key::OUTLINE).is_some_and(|outline| outline.contains("dialog")),
+            ) || text_of(arguments, key::OUTLINE)
+                .is_some_and(|outline| outline.contains("dialog")),
             condition,
             kept_name: step.kept_name().map(str::to_owned),
             submits,
@@ -127,7 +152,10 @@ impl StepInfo {
 
     /// None if it is aimed at a point.
     pub(crate) fn target_spec(&self) -> Option<TargetSpec> {
-        Some(TargetSpec { window: self.window.clone(), ..TargetSpec::parse(self.target.as_deref(), None).ok()? })
+        Some(TargetSpec {
+            window: self.window.clone(),
+            ..TargetSpec::parse(self.target.as_deref(), None).ok()?
+        })
     }
 }
 

@@ -62,7 +62,10 @@ fn seconds(time: Duration) -> String {
     format!("{:.3}", time.as_secs_f64())
 }
 
-fn totals<'a>(name: &str, cases: impl Iterator<Item = &'a TestCase> + Clone) -> [(&'static str, String); 6] {
+fn totals<'a>(
+    name: &str,
+    cases: impl Iterator<Item = &'a TestCase> + Clone,
+) -> [(&'static str, String); 6] {
     let count = |tag| cases.clone().filter(|case| case.tag() == tag).count().to_string();
     [
         ("name", xml_safe(name)),
@@ -77,14 +80,21 @@ fn totals<'a>(name: &str, cases: impl Iterator<Item = &'a TestCase> + Clone) -> 
 fn write_suite(xml: &mut Writer<Vec<u8>>, TestSuite { name, cases }: &TestSuite) -> io::Result<()> {
     let each = |xml: &mut Writer<Vec<u8>>| {
         cases.iter().try_for_each(|case| {
-            let (label, class, time) = (xml_safe(&case.label), xml_safe(name), seconds(case.duration()));
+            let (label, class, time) =
+                (xml_safe(&case.label), xml_safe(name), seconds(case.duration()));
             let attributes = [("name", &*label), ("classname", &class), ("time", &time)];
-            xml.create_element("testcase").with_attributes(attributes).write_inner_content(|xml| case.write(xml)).map(drop)
+            xml.create_element("testcase")
+                .with_attributes(attributes)
+                .write_inner_content(|xml| case.write(xml))
+                .map(drop)
         })
     };
     let totals = totals(name, cases.iter());
     let element = xml.create_element("testsuite");
-    element.with_attributes(totals.iter().map(|(name, value)| (*name, &**value))).write_inner_content(each).map(drop)
+    element
+        .with_attributes(totals.iter().map(|(name, value)| (*name, &**value)))
+        .write_inner_content(each)
+        .map(drop)
 }
 
 pub(crate) fn junit_report(name: &str, suites: &[TestSuite]) -> Vec<u8> {

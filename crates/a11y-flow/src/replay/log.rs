@@ -53,7 +53,9 @@ impl fmt::Display for RunReply {
 fn step_text(info: &StepInfo, result: &Result<StepOutcome>) -> String {
     match result {
         // Nobody is there to read the tree of what a flow file has opened.
-        Ok(StepOutcome { reply, .. }) if info.is_in_file() && info.mutates && reply.images.is_empty() => {
+        Ok(StepOutcome { reply, .. })
+            if info.is_in_file() && info.mutates && reply.images.is_empty() =>
+        {
             reply.text.lines().next().unwrap_or_default().to_owned()
         }
         Ok(outcome) => outcome.reply.text.clone(),
@@ -67,7 +69,10 @@ fn step_text(info: &StepInfo, result: &Result<StepOutcome>) -> String {
 
 impl RunLog {
     pub(crate) fn new(steps: &[StepInfo]) -> Self {
-        let case = |(number, step): (usize, &StepInfo)| TestCase { label: format!("{number}. {}", step.label), result: None };
+        let case = |(number, step): (usize, &StepInfo)| TestCase {
+            label: format!("{number}. {}", step.label),
+            result: None,
+        };
         Self {
             reply: RunReply::default(),
             cases: (1..).zip(steps).map(case).collect(),
@@ -116,7 +121,11 @@ impl RunLog {
         self.add_failure(Failure { index, place: None, error }, Duration::ZERO);
     }
 
-    pub(crate) fn finish(&mut self, changes: Result<Vec<ElementChange>>, values: BTreeMap<String, String>) {
+    pub(crate) fn finish(
+        &mut self,
+        changes: Result<Vec<ElementChange>>,
+        values: BTreeMap<String, String>,
+    ) {
         self.reply.values = values;
         self.reply.changes = match changes {
             Ok(changes) => change_lines(&changes),
@@ -153,13 +162,17 @@ impl RunLog {
             skipped => format!("{} not run", pluralize(skipped, "later step")),
         };
         let place = place.as_ref().map(|place| format!(", at {place},")).unwrap_or_default();
-        Some(Error::new(error.code(), format!("step {} of {total}{place} failed; {rest}", index + 1)))
+        Some(Error::new(
+            error.code(),
+            format!("step {} of {total}{place} failed; {rest}", index + 1),
+        ))
     }
 
     /// What each failed step has said.
     pub(crate) fn failure_lines(&self) -> Vec<String> {
         let lines = |Failure { index, error, .. }: &Failure| {
-            [&[format!("{}. error {}: {}", index + 1, error.code(), error.message())], error.seen()].concat()
+            [&[format!("{}. error {}: {}", index + 1, error.code(), error.message())], error.seen()]
+                .concat()
         };
         self.failures.iter().flat_map(lines).collect()
     }
@@ -178,7 +191,9 @@ impl RunLog {
         let mut error = error
             .with_details(self.reply.step_texts)
             .with_details(self.reply.changes)
-            .with_details((!self.images.is_empty()).then_some("a run that fails shows no pictures"));
+            .with_details(
+                (!self.images.is_empty()).then_some("a run that fails shows no pictures"),
+            );
         if origin == RunOrigin::Inline {
             error = error.with_hint("go on from what failed, without the steps that worked");
         }

@@ -23,16 +23,24 @@ impl Player<'_> {
     pub(crate) fn play(&self, mut bindings: Bindings, infos: &[StepInfo]) -> RunLog {
         let (context, script) = (self.context, bindings.script);
         let (executor, mut log) = (context.executor, RunLog::new(infos));
-        let (mut playback, mut ended_on_action) = (Playback::new(context, &script.steps, self.section), false);
+        let (mut playback, mut ended_on_action) =
+            (Playback::new(context, &script.steps, self.section), false);
         while let Some(index) = playback.next_index() {
             if executor.is_cancelled() && index > 0 {
                 log.add_cancellation(index);
                 break;
             }
             if script.path().is_some() {
-                context.report_progress(&format!("step {} of {}: {}", index + 1, infos.len(), infos[index].label));
+                context.report_progress(&format!(
+                    "step {} of {}: {}",
+                    index + 1,
+                    infos.len(),
+                    infos[index].label
+                ));
             }
-            let Some(mut played) = playback.play_next(&mut bindings, &mut |_, _| Ok(())) else { break };
+            let Some(mut played) = playback.play_next(&mut bindings, &mut |_, _| Ok(())) else {
+                break;
+            };
             let (has_failed, unit) = (played.result.is_err(), played.unit);
             if played.skipped == 0 {
                 ended_on_action = played.info.mutates && !has_failed;
@@ -42,7 +50,12 @@ impl Player<'_> {
                 && !executor.is_cancelled();
             if has_failed && wants_evidence {
                 let name = format!("step-{}", index + 1);
-                let files = save_evidence(executor, played.info.window.as_ref(), &name, self.report.as_ref());
+                let files = save_evidence(
+                    executor,
+                    played.info.window.as_ref(),
+                    &name,
+                    self.report.as_ref(),
+                );
                 played.result = played.result.map_err(|error| error.with_details(files));
             }
             log.add(played);

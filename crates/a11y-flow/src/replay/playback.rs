@@ -54,7 +54,14 @@ pub(crate) type Prepare<'p> = &'p mut dyn FnMut(usize, &mut Step) -> Result<()>;
 
 impl<'a> Playback<'a> {
     pub(crate) fn new(context: RunContext<'a>, steps: &'a [ScriptStep], section: &str) -> Self {
-        Self { context, steps, section: section.to_owned(), batch: Batch::default(), next: 0, last_action: None }
+        Self {
+            context,
+            steps,
+            section: section.to_owned(),
+            batch: Batch::default(),
+            next: 0,
+            last_action: None,
+        }
     }
 
     /// The index of the step that comes next, if any does.
@@ -67,19 +74,29 @@ impl<'a> Playback<'a> {
         work(&StepChecks::new(&self.context.executor.clone().in_batch(&self.batch)))
     }
 
-    pub(crate) fn play_next(&mut self, bindings: &mut Bindings, prepare: Prepare) -> Option<Played> {
+    pub(crate) fn play_next(
+        &mut self,
+        bindings: &mut Bindings,
+        prepare: Prepare,
+    ) -> Option<Played> {
         let (index, context) = (self.next_index()?, self.context);
         let (source, started) = (&self.steps[index], context.executor.now());
-        let step = Step::parse(context.toolbox, bindings, source, &Cell::new(0)).map_err(|failure| failure.error);
+        let step = Step::parse(context.toolbox, bindings, source, &Cell::new(0))
+            .map_err(|failure| failure.error);
         let info = match &step {
             Ok(step) => step.info.clone(),
-            Err(_) => StepInfo::unparsed(text_of(&source.source.arguments, key::TOOL).unwrap_or_default(), source.source.line),
+            Err(_) => StepInfo::unparsed(
+                text_of(&source.source.arguments, key::TOOL).unwrap_or_default(),
+                source.source.line,
+            ),
         };
         let heading = Heading {
             section: &self.section,
             label: format!("{}. {}", index + 1, info.label),
             place: info.place.clone(),
-            target: info.target_spec().filter(|_| info.tool.is_some() || info.kind == StepKind::Assert),
+            target: info
+                .target_spec()
+                .filter(|_| info.tool.is_some() || info.kind == StepKind::Assert),
         };
         let (skipped, mut last_action) = (Cell::new(0), self.last_action.take());
         let work = |executor: &Executor| {
@@ -88,21 +105,33 @@ impl<'a> Playback<'a> {
                 && !StepChecks::new(executor).is_present(&info.window_spec(), condition)?
             {
                 skipped.set(1 + source.inner_steps);
-                return Ok(Reply::new(Remark::skipped(&format!("nothing matches `{condition}`"))).into());
+                return Ok(
+                    Reply::new(Remark::skipped(&format!("nothing matches `{condition}`"))).into()
+                );
             }
             prepare(index, &mut step)?;
             let result = self.run_checked(executor, step, index, bindings, &mut last_action);
-            result.map_err(|error| if executor.is_cancelled() { error } else { as_drift(&info, error) })
+            result.map_err(
+                |error| if executor.is_cancelled() { error } else { as_drift(&info, error) },
+            )
         };
-        let result = traced(context.executor, context.traces, heading, work, |result: &Result<StepOutcome>| {
-            let traced = TracedResult::of_reply(result.as_ref().map(|outcome| &outcome.reply));
-            if skipped.get() > 0 { traced.skipped() } else { traced }
-        });
+        let result = traced(
+            context.executor,
+            context.traces,
+            heading,
+            work,
+            |result: &Result<StepOutcome>| {
+                let traced = TracedResult::of_reply(result.as_ref().map(|outcome| &outcome.reply));
+                if skipped.get() > 0 { traced.skipped() } else { traced }
+            },
+        );
         let skipped = skipped.get();
         self.last_action = last_action.filter(|_| result.is_ok());
         if let Some(name) = &info.kept_name {
             match &result {
-                Ok(StepOutcome { text: Some(text), .. }) => _ = bindings.kept.insert(name.clone(), text.clone()),
+                Ok(StepOutcome { text: Some(text), .. }) => {
+                    _ = bindings.kept.insert(name.clone(), text.clone())
+                }
                 Ok(_) => {}
                 // With `keep_going`, a later step must not use what an earlier read has left.
                 Err(_) => _ = bindings.kept.remove(name),
@@ -110,7 +139,14 @@ impl<'a> Playback<'a> {
         }
         // If the condition of a flow cannot be told, its steps must not run.
         self.next += if result.is_ok() { skipped.max(1) } else { 1 + source.inner_steps };
-        Some(Played { index, unit: source.unit, info, duration: context.executor.now() - started, result, skipped })
+        Some(Played {
+            index,
+            unit: source.unit,
+            info,
+            duration: context.executor.now() - started,
+            result,
+            skipped,
+        })
     }
 
     fn run_checked(
@@ -126,16 +162,25 @@ impl<'a> Playback<'a> {
         match (info.kind, last_action.as_mut()) {
             (StepKind::Run, _) => return result,
             (StepKind::Wait, Some((_, waits))) => waits.push(info),
-            _ => *last_action = (self.batch.action_count() > earlier_actions).then(|| (info, Vec::new())),
+            _ => {
+                *last_action =
+                    (self.batch.action_count() > earlier_actions).then(|| (info, Vec::new()))
+            }
         }
         let checks = StepChecks::new(executor);
         match (result, last_action) {
             (Ok(outcome), Some((action, waits))) => {
-                let checked = check_aftermath(&checks, action, waits, &self.steps_ahead(index, bindings));
-                checked.map(|()| outcome).map_err(|error| if waits.is_empty() { error.after_sending() } else { error })
+                let checked =
+                    check_aftermath(&checks, action, waits, &self.steps_ahead(index, bindings));
+                checked
+                    .map(|()| outcome)
+                    .map_err(|error| if waits.is_empty() { error.after_sending() } else { error })
             }
             // A crash explains whatever else went wrong.
-            (Err(error), _) => checks.check_alive(Ending::Allowed, AsOf::Now).map_err(Error::after_sending).and(Err(error)),
+            (Err(error), _) => checks
+                .check_alive(Ending::Allowed, AsOf::Now)
+                .map_err(Error::after_sending)
+                .and(Err(error)),
             (result, None) => result,
         }
     }
@@ -144,7 +189,11 @@ impl<'a> Playback<'a> {
     fn steps_ahead(&self, index: usize, bindings: &Bindings) -> Vec<StepInfo> {
         let (mut ahead, mut next) = (Vec::new(), index + 1);
         while let Some(source) = self.steps.get(next) {
-            let Ok(Step { info, .. }) = Step::parse(self.context.toolbox, bindings, source, &Cell::new(0)) else { break };
+            let Ok(Step { info, .. }) =
+                Step::parse(self.context.toolbox, bindings, source, &Cell::new(0))
+            else {
+                break;
+            };
             next += 1;
             match (&info.condition, info.kind) {
                 (None, StepKind::Run) => {}
@@ -161,9 +210,15 @@ impl<'a> Playback<'a> {
 
 /// Runs the `on_error` of the unit whose step has failed, and then that of each unit around it. It stops
 /// at a step that fails.
-pub(crate) fn recover(context: RunContext, bindings: &mut Bindings, unit: usize, section: &str) -> Vec<Played> {
+pub(crate) fn recover(
+    context: RunContext,
+    bindings: &mut Bindings,
+    unit: usize,
+    section: &str,
+) -> Vec<Played> {
     let (mut all, script) = (Vec::new(), bindings.script);
-    let section = if section.is_empty() { "on_error".to_owned() } else { format!("{section}, on_error") };
+    let section =
+        if section.is_empty() { "on_error".to_owned() } else { format!("{section}, on_error") };
     for unit in script.callers(unit) {
         let mut playback = Playback::new(context, &unit.on_error, &section);
         while let Some(played) = playback.play_next(bindings, &mut |_, _| Ok(())) {
@@ -179,14 +234,23 @@ pub(crate) fn recover(context: RunContext, bindings: &mut Bindings, unit: usize,
 
 /// Turns a step's error into drift where it is that.
 fn as_drift(info: &StepInfo, error: Error) -> Error {
-    let can_drift = (info.is_in_file() && info.kind != StepKind::Open) || info.kind == StepKind::Assert;
+    let can_drift =
+        (info.is_in_file() && info.kind != StepKind::Open) || info.kind == StepKind::Assert;
     if !can_drift || !DRIFT_CODES.contains(&error.code()) {
         return error;
     }
-    let expected: Vec<_> = [&info.label].into_iter().chain(&info.expectation).map(String::as_str).collect();
-    let what = if error.was_sent() { "was sent, but did not have its effect" } else { "no longer matches" };
+    let expected: Vec<_> =
+        [&info.label].into_iter().chain(&info.expectation).map(String::as_str).collect();
+    let what = if error.was_sent() {
+        "was sent, but did not have its effect"
+    } else {
+        "no longer matches"
+    };
     let drift = Error::new(Code::Drift, format!("the step {what}"))
-        .with_details([format!("expected: {}", expected.join(", ")), format!("found: {}", error.message())])
+        .with_details([
+            format!("expected: {}", expected.join(", ")),
+            format!("found: {}", error.message()),
+        ])
         .with_details(error.seen());
     if error.was_sent() { drift.after_sending() } else { drift }
 }

@@ -8,8 +8,8 @@ use a11y_core::selector::Selector;
 use a11y_core::text::{one_line, quote_short};
 use a11y_core::{Code, Error, Result};
 use a11y_engine::{
-    ActionCommand, ActionKind, ActionOptions, AssertCommand, ClipboardReport, Command, ContentCommand, Executor, Output, Reply, Requirement, StepChecks,
-    TargetSpec, ToolId, Verdict,
+    ActionCommand, ActionKind, ActionOptions, AssertCommand, ClipboardReport, Command,
+    ContentCommand, Executor, Output, Reply, Requirement, StepChecks, TargetSpec, ToolId, Verdict,
 };
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -70,7 +70,12 @@ impl From<Reply> for StepOutcome {
 
 impl Step {
     /// `bytes` counts the text that parameters put in.
-    pub(crate) fn parse(toolbox: &dyn Toolbox, bindings: &Bindings, step: &ScriptStep, bytes: &Cell<usize>) -> Result<Self, StepError> {
+    pub(crate) fn parse(
+        toolbox: &dyn Toolbox,
+        bindings: &Bindings,
+        step: &ScriptStep,
+        bytes: &Cell<usize>,
+    ) -> Result<Self, StepError> {
         let source = &step.source;
         if let Some(reason) = text_of(&source.arguments, key::UNSAVED) {
             let error = Error::invalid(format!("it could not be saved, as {}", one_line(reason)))
@@ -81,16 +86,20 @@ impl Step {
             .ok_or_else(|| Error::invalid("it needs a tool"))
             .and_then(|name| StepForm::named(toolbox, name))
             .map_err(StepError::at(source.line_of(key::TOOL)))?;
-        let checker = ArgumentChecker { toolbox, bindings, step, form, keys: form.keys(toolbox), bytes };
+        let checker =
+            ArgumentChecker { toolbox, bindings, step, form, keys: form.keys(toolbox), bytes };
         let (arguments, at_step) = (checker.arguments()?, StepError::at(source.line));
         let (mut work, extras) = match form {
-            StepForm::Tool(tool) => parse_tool_step(&checker, tool, arguments.clone()).map_err(&at_step)?,
+            StepForm::Tool(tool) => {
+                parse_tool_step(&checker, tool, arguments.clone()).map_err(&at_step)?
+            }
             StepForm::Assert => {
                 let assertion = Command::Assert(parse_assertion(&checker, &arguments)?);
                 (work_of(assertion.into()).map_err(&at_step)?, StepExtras::default())
             }
             StepForm::Pause => {
-                let time = duration_of(&arguments, key::MS).ok_or_else(|| at_step(Error::invalid("ms is empty")))?;
+                let time = duration_of(&arguments, key::MS)
+                    .ok_or_else(|| at_step(Error::invalid("ms is empty")))?;
                 (Work::Pause(time), StepExtras::default())
             }
             StepForm::Run => (Work::Run, StepExtras::default()),
@@ -107,7 +116,10 @@ impl Step {
             && source.is_in_file()
             && source.arguments.get("text").is_some_and(Value::is_null)
         {
-            return Err(StepError { line: source.line_of("text"), error: Error::invalid("text is empty") });
+            return Err(StepError {
+                line: source.line_of("text"),
+                error: Error::invalid("text is empty"),
+            });
         }
         let info = StepInfo::new(&checker, command, &arguments).map_err(at_step)?;
         Ok(Self { info, work, extras })
@@ -151,22 +163,32 @@ impl Step {
         let checks = || StepChecks::new(executor);
         let mut call = match self.work {
             Work::Command(call) => *call,
-            Work::SaveFlow(request) => return save_flow(executor, history, &request).map(Into::into),
+            Work::SaveFlow(request) => {
+                return save_flow(executor, history, &request).map(Into::into);
+            }
             Work::Pause(time) => {
                 checks().pause(time)?;
-                return Ok(Reply::new(Remark::new(format!("paused for {} ms", time.as_millis()))).into());
+                return Ok(
+                    Reply::new(Remark::new(format!("paused for {} ms", time.as_millis()))).into()
+                );
             }
             Work::Run => return Ok(Reply::new(Remark::new(self.info.label)).into()),
         };
         let StepExtras { expect_gone, ocr_text, target, timeout } = self.extras;
         let seen = match &expect_gone {
-            Some(selector) => Some((selector, checks().wait_until_present(&target, selector, timeout)?)),
+            Some(selector) => {
+                Some((selector, checks().wait_until_present(&target, selector, timeout)?))
+            }
             None => None,
         };
         if let (Some(text), Command::Action(action)) = (ocr_text, &mut call.command) {
-            action.target.element = Some(checks().wait_for_pixel_text(target.window, &text, timeout)?);
+            action.target.element =
+                Some(checks().wait_for_pixel_text(target.window, &text, timeout)?);
         }
-        let is_set = matches!(&call.command, Command::Action(ActionCommand { kind: ActionKind::Set { .. }, .. }));
+        let is_set = matches!(
+            &call.command,
+            Command::Action(ActionCommand { kind: ActionKind::Set { .. }, .. })
+        );
         let report = execute_and_record(executor, history, call);
         let (text, has_filled_field) = match &report.result {
             Ok(output) if self.info.kept_name.is_some() => (Some(text_in(output)?), false),
@@ -213,13 +235,18 @@ impl std::fmt::Display for Remark {
 /// Writing a cell may add a row to its table, so a cell is no field.
 fn is_verified_field(output: &Output) -> bool {
     let Output::Action(action) = output else { return false };
-    action.verdict == Verdict::Verified && action.element.as_ref().is_some_and(|element| element.role().is_control())
+    action.verdict == Verdict::Verified
+        && action.element.as_ref().is_some_and(|element| element.role().is_control())
 }
 
 fn text_in(output: &Output) -> Result<String> {
     match output {
         Output::Text(text) => Ok(text.clone()),
-        Output::Clipboard(ClipboardReport::Text { text, length, was_masked: false, .. }) if text.chars().count() == *length => Ok(text.clone()),
+        Output::Clipboard(ClipboardReport::Text { text, length, was_masked: false, .. })
+            if text.chars().count() == *length =>
+        {
+            Ok(text.clone())
+        }
         _ => Err(Error::new(Code::NotFound, "the clipboard has no text that can be read whole")),
     }
 }
@@ -227,17 +254,28 @@ fn text_in(output: &Output) -> Result<String> {
 /// Turns a read into one of the whole text.
 fn keep_text(name: &str, command: &mut Command) -> Result<()> {
     if !is_name(name) {
-        return Err(Error::invalid(format!("into is {}, which is no name for a parameter", quote_short(name)))
-            .with_hint("use letters, digits and _, as in `into: receipt`"));
+        return Err(Error::invalid(format!(
+            "into is {}, which is no name for a parameter",
+            quote_short(name)
+        ))
+        .with_hint("use letters, digits and _, as in `into: receipt`"));
     }
     match command {
         Command::ReadClipboard(_) => {}
         Command::Read(read) if read.search.is_none() && !read.format => {
             let range = read.range.as_deref().filter(|range| !range.trim().is_empty());
             let range = range.map(str::parse).transpose()?;
-            *command = Command::Text(ContentCommand { target: read.target.clone(), range, timeout: read.timeout });
+            *command = Command::Text(ContentCommand {
+                target: read.target.clone(),
+                range,
+                timeout: read.timeout,
+            });
         }
-        _ => return Err(Error::invalid("into keeps a whole text, so it cannot be used with search, format, path or text")),
+        _ => {
+            return Err(Error::invalid(
+                "into keeps a whole text, so it cannot be used with search, format, path or text",
+            ));
+        }
     }
     Ok(())
 }
@@ -258,9 +296,14 @@ fn target_of(arguments: &Arguments) -> Result<TargetSpec> {
     TargetSpec::parse(text_of(arguments, "target"), text_of(arguments, "window"))
 }
 
-fn parse_tool_step(checker: &ArgumentChecker, tool: ToolId, mut arguments: Arguments) -> Result<(Work, StepExtras)> {
+fn parse_tool_step(
+    checker: &ArgumentChecker,
+    tool: ToolId,
+    mut arguments: Arguments,
+) -> Result<(Work, StepExtras)> {
     let given = |name| arguments.get(name).filter(|value| *value != "" && *value != false).cloned();
-    let [expect_gone, ocr_text, expect_change] = [key::EXPECT_GONE, key::OCR_TEXT, key::EXPECT_CHANGE].map(given);
+    let [expect_gone, ocr_text, expect_change] =
+        [key::EXPECT_GONE, key::OCR_TEXT, key::EXPECT_CHANGE].map(given);
     arguments.retain(|name, _| checker.keys.iter().all(|key| key.name != name));
     let extras = StepExtras {
         expect_gone: expect_gone.as_ref().and_then(Value::as_str).map(str::parse).transpose()?,
@@ -277,14 +320,16 @@ fn parse_tool_step(checker: &ArgumentChecker, tool: ToolId, mut arguments: Argum
         return Err(Error::invalid(format!("give either target or {}", key::OCR_TEXT)));
     }
     let mut work = work_of(checker.toolbox.parse(tool, arguments)?)?;
-    let flow_timeout = checker.bindings.script.units[checker.step.unit].timeout_ms.map(Duration::from_millis);
+    let flow_timeout =
+        checker.bindings.script.units[checker.step.unit].timeout_ms.map(Duration::from_millis);
     let Work::Command(call) = &mut work else { return Ok((work, extras)) };
     match &mut call.command {
         Command::Read(read) => read.timeout = flow_timeout,
         Command::Export(content, _) => content.timeout = flow_timeout,
         Command::Action(ActionCommand { kind, options, .. }) => {
             if kind.is_quit() && extras.expect_gone.is_some() {
-                let message = format!("quit waits for the app's end, so it takes no {}", key::EXPECT_GONE);
+                let message =
+                    format!("quit waits for the app's end, so it takes no {}", key::EXPECT_GONE);
                 return Err(Error::invalid(message));
             }
             // An `expect` that matched already would let a dead button pass, or an error dialog.
@@ -303,7 +348,10 @@ fn parse_tool_step(checker: &ArgumentChecker, tool: ToolId, mut arguments: Argum
     Ok((work, extras))
 }
 
-fn parse_assertion(checker: &ArgumentChecker, arguments: &Arguments) -> Result<AssertCommand, StepError> {
+fn parse_assertion(
+    checker: &ArgumentChecker,
+    arguments: &Arguments,
+) -> Result<AssertCommand, StepError> {
     let source = &checker.step.source;
     let outline = text_of(arguments, key::OUTLINE).unwrap_or_default();
     let fill = |text: &str| {
@@ -314,7 +362,10 @@ fn parse_assertion(checker: &ArgumentChecker, arguments: &Arguments) -> Result<A
         // A block starts on the line after its key.
         let offset = if outline.contains('\n') { number } else { 0 };
         let message = format!("line {number} of the outline: {}", error.message());
-        StepError { line: source.line_of(key::OUTLINE).map(|line| line + offset), error: error.with_message(message) }
+        StepError {
+            line: source.line_of(key::OUTLINE).map(|line| line + offset),
+            error: error.with_message(message),
+        }
     })?;
     Ok(AssertCommand {
         target: target_of(arguments).map_err(StepError::at(source.line))?,

@@ -27,11 +27,17 @@ pub(crate) fn list_flows(folder: &Path) -> Result<Vec<PathBuf>> {
     for entry in folder.read_dir().map_err(unreadable)? {
         let path = entry.map_err(unreadable)?.path();
         let name = file_name(&path).to_lowercase();
-        if !name.starts_with('.') && (name.ends_with(".yaml") || name.ends_with(".yml")) && !path.is_dir() {
+        if !name.starts_with('.')
+            && (name.ends_with(".yaml") || name.ends_with(".yml"))
+            && !path.is_dir()
+        {
             paths.push(path);
         }
         if paths.len() > MAX_FLOWS {
-            return Err(Error::invalid(format!("{} has more than {MAX_FLOWS} flows", quote_path(folder))));
+            return Err(Error::invalid(format!(
+                "{} has more than {MAX_FLOWS} flows",
+                quote_path(folder)
+            )));
         }
     }
     if paths.is_empty() {
@@ -49,8 +55,16 @@ pub(crate) fn file_name(path: &Path) -> String {
 pub(crate) fn remove_parts(scripts: &mut Vec<Script>) -> Option<String> {
     let units = scripts.iter().flat_map(|script| &script.units[1..]);
     let parts: Vec<_> = units.filter_map(|unit| unit.path.as_ref()?.canonicalize().ok()).collect();
-    let is_part = |script: &mut Script| script.path().and_then(|path| path.canonicalize().ok()).is_some_and(|path| parts.contains(&path));
-    let names: Vec<_> = scripts.extract_if(.., is_part).filter_map(|script| Some(quote_path(Path::new(script.path()?.file_name()?)))).collect();
+    let is_part = |script: &mut Script| {
+        script
+            .path()
+            .and_then(|path| path.canonicalize().ok())
+            .is_some_and(|path| parts.contains(&path))
+    };
+    let names: Vec<_> = scripts
+        .extract_if(.., is_part)
+        .filter_map(|script| Some(quote_path(Path::new(script.path()?.file_name()?))))
+        .collect();
     (!names.is_empty()).then(|| format!("run only as a part of other flows: {}", names.join(", ")))
 }
 
@@ -111,16 +125,29 @@ pub(crate) fn run_suite(
     let failures: Vec<_> = logs.iter().filter_map(RunLog::failure).collect();
     let (total, not_run) = (pluralize(scripts.len(), "flow"), scripts.len() - logs.len());
     let error = match failures.first() {
-        _ if not_run > 0 => Some(Error::interrupted(Interruption::Cancelled).with_suffix(&format!("; {not_run} of {total} did not run"))),
-        Some(first) => Some(Error::new(first.code(), format!("{} of {total} failed", failures.len()))),
+        _ if not_run > 0 => Some(
+            Error::interrupted(Interruption::Cancelled)
+                .with_suffix(&format!("; {not_run} of {total} did not run")),
+        ),
+        Some(first) => {
+            Some(Error::new(first.code(), format!("{} of {total} failed", failures.len())))
+        }
         None => None,
     };
     let reply = match error {
-        Some(error) if logs.iter().any(RunLog::has_acted) => Err(error.with_details(lines).after_sending()),
+        Some(error) if logs.iter().any(RunLog::has_acted) => {
+            Err(error.with_details(lines).after_sending())
+        }
         Some(error) => Err(error.with_details(lines)),
-        None => Ok(Reply::new(SuiteReply { flows: names, lines: [lines, vec![format!("{total} passed")]].concat() })),
+        None => Ok(Reply::new(SuiteReply {
+            flows: names,
+            lines: [lines, vec![format!("{total} passed")]].concat(),
+        })),
     };
     logs.extend(infos[logs.len()..].iter().map(|infos| RunLog::new(infos)));
-    let suite = |(script, log): (&Script, &RunLog)| TestSuite { name: suite_name(script), cases: log.test_cases(&mask) };
+    let suite = |(script, log): (&Script, &RunLog)| TestSuite {
+        name: suite_name(script),
+        cases: log.test_cases(&mask),
+    };
     (reply, scripts.iter().zip(&logs).map(suite).collect())
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use a11y_core::text::{closest, quote_short};
 use a11y_core::{Error, Result};
 
-use crate::format::script::{Input, ScriptStep, Script};
+use crate::format::script::{Input, Script, ScriptStep};
 use crate::format::yaml::at_line;
 use crate::rows::sheet::{Row, Sheet, column_key};
 
@@ -13,7 +13,11 @@ use crate::rows::sheet::{Row, Sheet, column_key};
 pub(crate) struct Columns(BTreeMap<String, usize>);
 
 impl Columns {
-    pub(crate) fn pair(sheet: &Sheet, inputs: &[Input], given: &BTreeMap<String, String>) -> Result<Self> {
+    pub(crate) fn pair(
+        sheet: &Sheet,
+        inputs: &[Input],
+        given: &BTreeMap<String, String>,
+    ) -> Result<Self> {
         let keys: Vec<_> = sheet.headers.iter().map(|name| column_key(name)).collect();
         let refuse = |message: String| at_line(sheet.header_line, message);
         let mut columns = BTreeMap::new();
@@ -26,15 +30,24 @@ impl Columns {
                 ([], _) => {
                     let hint = match closest(&key, keys.iter().map(String::as_str)) {
                         Some(near) => format!("if the column {near} is meant, rename it"),
-                        None => "add the column, or give the parameter one value for all rows".to_owned(),
+                        None => "add the column, or give the parameter one value for all rows"
+                            .to_owned(),
                     };
                     return Err(refuse(format!("no column is named {name}")).with_hint(hint));
                 }
                 ([_], true) => {
-                    return Err(refuse(format!("{name} is a column, and is also given as a parameter")).with_hint("give only one of the two"));
+                    return Err(refuse(format!(
+                        "{name} is a column, and is also given as a parameter"
+                    ))
+                    .with_hint("give only one of the two"));
                 }
                 ([first, second, ..], _) => {
-                    return Err(refuse(format!("columns {} and {} are both named {name}", first + 1, second + 1)).with_hint("rename one of them"));
+                    return Err(refuse(format!(
+                        "columns {} and {} are both named {name}",
+                        first + 1,
+                        second + 1
+                    ))
+                    .with_hint("rename one of them"));
                 }
             }
         }
@@ -44,7 +57,8 @@ impl Columns {
     pub(crate) fn values_of(&self, row: &Row) -> Result<BTreeMap<String, String>> {
         let value = |(name, &index): (&String, &usize)| match row.cells.get(index) {
             Some(text) => Ok((name.clone(), text.clone())),
-            None => Err(Error::invalid(format!("it ends before the column {name}")).with_hint("complete the line, or remove it")),
+            None => Err(Error::invalid(format!("it ends before the column {name}"))
+                .with_hint("complete the line, or remove it")),
         };
         self.0.iter().map(value).collect()
     }
@@ -55,7 +69,15 @@ impl Columns {
 
     /// A misspelt name would leave a parameter's default in force, so the reply lists these.
     pub(crate) fn unused(&self, sheet: &Sheet) -> Vec<String> {
-        let is_unused = |(index, name): &(usize, &String)| !name.is_empty() && self.0.values().all(|used| used != index);
-        sheet.headers.iter().enumerate().filter(is_unused).map(|(_, name)| quote_short(name)).collect()
+        let is_unused = |(index, name): &(usize, &String)| {
+            !name.is_empty() && self.0.values().all(|used| used != index)
+        };
+        sheet
+            .headers
+            .iter()
+            .enumerate()
+            .filter(is_unused)
+            .map(|(_, name)| quote_short(name))
+            .collect()
     }
 }

@@ -31,17 +31,18 @@ pub(crate) enum Risk {
 pub(crate) fn risks_of(steps: &[StepInfo], uses_row: &[bool]) -> Vec<Risk> {
     let marked = steps.iter().position(|step| step.submits);
     let first_use = uses_row.iter().position(|&uses| uses).unwrap_or(usize::MAX);
-    let risk = |(index, step): (usize, &StepInfo)| match (step.tool.filter(|_| step.mutates), marked) {
-        (None, _) => Risk::None,
-        (_, Some(marked)) if index < marked => Risk::None,
-        (_, Some(marked)) if index == marked => Risk::Submits,
-        (Some(ToolId::Scroll | ToolId::Hover | ToolId::Clipboard), _) => Risk::None,
-        (Some(ToolId::Open), _) if !uses_row[index] => Risk::None,
-        (_, Some(_)) => Risk::Enters,
-        (Some(ToolId::Set | ToolId::Type), None) if step.expectation.is_none() => Risk::Enters,
-        (_, None) if index >= first_use => Risk::Submits,
-        _ => Risk::Enters,
-    };
+    let risk =
+        |(index, step): (usize, &StepInfo)| match (step.tool.filter(|_| step.mutates), marked) {
+            (None, _) => Risk::None,
+            (_, Some(marked)) if index < marked => Risk::None,
+            (_, Some(marked)) if index == marked => Risk::Submits,
+            (Some(ToolId::Scroll | ToolId::Hover | ToolId::Clipboard), _) => Risk::None,
+            (Some(ToolId::Open), _) if !uses_row[index] => Risk::None,
+            (_, Some(_)) => Risk::Enters,
+            (Some(ToolId::Set | ToolId::Type), None) if step.expectation.is_none() => Risk::Enters,
+            (_, None) if index >= first_use => Risk::Submits,
+            _ => Risk::Enters,
+        };
     steps.iter().enumerate().map(risk).collect()
 }
 
@@ -80,13 +81,21 @@ enum Sent {
 
 impl Entry<'_> {
     /// `mark_in_doubt` is called before anything is sent that may enter the row. If it fails, nothing is.
-    pub(crate) fn enter(&self, bindings: &mut Bindings, mark_in_doubt: &mut dyn FnMut() -> Result<()>) -> Entered {
+    pub(crate) fn enter(
+        &self,
+        bindings: &mut Bindings,
+        mark_in_doubt: &mut dyn FnMut() -> Result<()>,
+    ) -> Entered {
         let (context, script) = (self.context, bindings.script);
         let mut playback = Playback::new(context, &script.steps, &self.name);
-        let (mut sent, mut is_marked, mut submission, mut steps_since) = (Sent::Nothing, false, None, 0);
+        let (mut sent, mut is_marked, mut submission, mut steps_since) =
+            (Sent::Nothing, false, None, 0);
         let (failed, mut error) = loop {
-            let next = playback.next_index().filter(|&index| self.risks[index] == Risk::Submits && submission.is_none());
-            let recovery_conditions = next.map(|index| conditions_of_recovery(context, bindings, script.steps[index].unit));
+            let next = playback
+                .next_index()
+                .filter(|&index| self.risks[index] == Risk::Submits && submission.is_none());
+            let recovery_conditions = next
+                .map(|index| conditions_of_recovery(context, bindings, script.steps[index].unit));
             let mut prepare = |index: usize, step: &mut Step| {
                 if self.risks[index] != Risk::None && !is_marked {
                     mark_in_doubt()?;
@@ -105,7 +114,9 @@ impl Entry<'_> {
                 let error = error.clone();
                 break (played, error);
             }
-            steps_since += usize::from(submission.is_some() && played.skipped == 0 && played.info.kind != StepKind::Run);
+            steps_since += usize::from(
+                submission.is_some() && played.skipped == 0 && played.info.kind != StepKind::Run,
+            );
         };
 
         // Once the app has shown what the step expects, no later message can mean that it refused.
@@ -113,14 +124,23 @@ impl Entry<'_> {
             true => error.was_sent(),
             false => !submission.has_expectation && steps_since == 1 && !failed.info.mutates,
         });
-        let place = failed.info.place.as_ref().map(|place| format!(", at {place}")).unwrap_or_default();
+        let place =
+            failed.info.place.as_ref().map(|place| format!(", at {place}")).unwrap_or_default();
         error = error.map_message(|why| format!("step {}{place}: {why}", failed.index + 1));
         let status = if sent == Sent::More { Status::InDoubt } else { Status::Failed };
         if context.executor.is_cancelled() || is_about_machine(error.code()) {
-            return Entered { status, obstacle: Some(error.message().to_owned()), error: Some(error) };
+            return Entered {
+                status,
+                obstacle: Some(error.message().to_owned()),
+                error: Some(error),
+            };
         }
 
-        let answer = submission.as_ref().map(|submission| playback.with_checks(|checks| checks.answer(&submission.refusals)).unwrap_or(AppAnswer::None));
+        let answer = submission.as_ref().map(|submission| {
+            playback
+                .with_checks(|checks| checks.answer(&submission.refusals))
+                .unwrap_or(AppAnswer::None)
+        });
         if let Some(AppAnswer::Refusal(said)) = &answer {
             let message = format!("step {}{place}: the app says {}", failed.index + 1, quote(said));
             error = Error::new(Code::Drift, message).after_sending();
@@ -128,25 +148,43 @@ impl Entry<'_> {
         let is_refusal = matches!(answer, Some(AppAnswer::Refusal(_)));
         if let Some(report) = self.report.as_ref().filter(|_| !is_refusal) {
             let name = format!("{}-step-{}", self.name.replace(' ', "-"), failed.index + 1);
-            error = error.with_details(save_evidence(context.executor, failed.info.window.as_ref(), &name, Some(report)));
+            error = error.with_details(save_evidence(
+                context.executor,
+                failed.info.window.as_ref(),
+                &name,
+                Some(report),
+            ));
         }
         let recovery = recover(context, bindings, failed.unit, &self.name);
-        let unrecovered = recovery.iter().find_map(|played| Some((played.index + 1, played.result.as_ref().err()?)));
+        let unrecovered = recovery
+            .iter()
+            .find_map(|played| Some((played.index + 1, played.result.as_ref().err()?)));
         let obstacle = match (unrecovered, answer) {
-            (Some((number, error)), _) => Some(format!("on_error step {number} has failed: {}", describe(error))),
+            (Some((number, error)), _) => {
+                Some(format!("on_error step {number} has failed: {}", describe(error)))
+            }
             // Its answer may still come, and would be taken for the next row's.
             (None, Some(AppAnswer::None)) => Some("the app has not answered".to_owned()),
             (None, _) => None,
         };
         // An app may save a row, complain of something else, and give the receipt once that is dismissed.
-        let is_late = |expect| !matches!(playback.with_checks(|checks| checks.has_late_match(expect)), Ok(false));
+        let is_late = |expect| {
+            !matches!(playback.with_checks(|checks| checks.has_late_match(expect)), Ok(false))
+        };
         let is_rejected = is_refusal
             && obstacle.is_none()
-            && !submission.as_ref().and_then(|submission| submission.expect.as_ref()).is_some_and(is_late);
+            && !submission
+                .as_ref()
+                .and_then(|submission| submission.expect.as_ref())
+                .is_some_and(is_late);
         if is_refusal && !is_rejected && obstacle.is_none() {
             error = error.with_suffix(", but it then showed what the step expects");
         }
-        Entered { status: if is_rejected { Status::Rejected } else { status }, error: Some(error), obstacle }
+        Entered {
+            status: if is_rejected { Status::Rejected } else { status },
+            error: Some(error),
+            obstacle,
+        }
     }
 
     fn sent_by(&self, played: &Played) -> Sent {
@@ -154,7 +192,13 @@ impl Entry<'_> {
         match &played.result {
             _ if self.risks[played.index] == Risk::None || played.skipped > 0 => Sent::Nothing,
             Err(error) if !error.was_sent() => Sent::Nothing,
-            Ok(outcome) if outcome.has_filled_field && self.risks[played.index] == Risk::Enters && is_submitted_later => Sent::Fields,
+            Ok(outcome)
+                if outcome.has_filled_field
+                    && self.risks[played.index] == Risk::Enters
+                    && is_submitted_later =>
+            {
+                Sent::Fields
+            }
             _ => Sent::More,
         }
     }
@@ -163,11 +207,23 @@ impl Entry<'_> {
 /// The `if` of each step that would run if a step of `unit` failed.
 fn conditions_of_recovery(context: RunContext, bindings: &Bindings, unit: usize) -> Vec<Selector> {
     let steps = bindings.script.callers(unit).flat_map(|unit| &unit.on_error);
-    steps.filter_map(|step| Step::parse(context.toolbox, bindings, step, &Cell::new(0)).ok()?.info.condition).collect()
+    steps
+        .filter_map(|step| {
+            Step::parse(context.toolbox, bindings, step, &Cell::new(0)).ok()?.info.condition
+        })
+        .collect()
 }
 
-fn prepare_submission(index: usize, step: &mut Step, recovery_conditions: &[Selector]) -> Submission {
-    let refusals = step.info.rejected.clone().map_or_else(|| recovery_conditions.to_vec(), |rejected| vec![rejected]);
+fn prepare_submission(
+    index: usize,
+    step: &mut Step,
+    recovery_conditions: &[Selector],
+) -> Submission {
+    let refusals = step
+        .info
+        .rejected
+        .clone()
+        .map_or_else(|| recovery_conditions.to_vec(), |rejected| vec![rejected]);
     let has_expectation = step.info.expectation.is_some();
     let expect = step.action_options().and_then(|options| {
         options.refusals.clone_from(&refusals);
@@ -179,11 +235,23 @@ fn prepare_submission(index: usize, step: &mut Step, recovery_conditions: &[Sele
 /// Whether every other row would fail in the same way, or the person wants the desktop.
 fn is_about_machine(code: Code) -> bool {
     use Code::*;
-    matches!(code, NotResponding | Denied | UserActive | ScreenLocked | Leased | PermissionDenied | ElevationRequired | NoDesktop | Internal)
+    matches!(
+        code,
+        NotResponding
+            | Denied
+            | UserActive
+            | ScreenLocked
+            | Leased
+            | PermissionDenied
+            | ElevationRequired
+            | NoDesktop
+            | Internal
+    )
 }
 
 /// An error on one line, for a cell.
 pub(crate) fn describe(error: &Error) -> String {
-    let lines: Vec<_> = [error.message()].into_iter().chain(error.seen().iter().map(|line| line.trim())).collect();
+    let lines: Vec<_> =
+        [error.message()].into_iter().chain(error.seen().iter().map(|line| line.trim())).collect();
     truncate(&one_line(&lines.join("; ")), MAX_ERROR_CHARS).to_owned()
 }

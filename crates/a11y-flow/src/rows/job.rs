@@ -49,23 +49,47 @@ pub(crate) struct OpenResults {
 }
 
 impl<'a> Job<'a> {
-    pub(crate) fn check(context: RunContext, script: &'a Script, params: &'a BTreeMap<String, String>, request: &'a RowsRequest) -> Result<Self> {
+    pub(crate) fn check(
+        context: RunContext,
+        script: &'a Script,
+        params: &'a BTreeMap<String, String>,
+        request: &'a RowsRequest,
+    ) -> Result<Self> {
         let (inputs, kept_names) = (script.inputs(), script.kept_names());
         let names: Vec<_> = inputs.iter().map(|input| &*input.name).collect();
         if names.iter().all(|name| params.contains_key(*name)) {
-            return Err(Error::invalid("the flow has no parameter that a column could fill").with_hint("write ${name} where the column name is to go"));
+            return Err(Error::invalid("the flow has no parameter that a column could fill")
+                .with_hint("write ${name} where the column name is to go"));
         }
-        if let Some(name) = kept_names.iter().find(|name| matches!(&*column_key(name), "status" | "error")) {
-            return Err(Error::invalid(format!("into is {name}, which the results have a column for already")).with_hint("give it another name"));
+        if let Some(name) =
+            kept_names.iter().find(|name| matches!(&*column_key(name), "status" | "error"))
+        {
+            return Err(Error::invalid(format!(
+                "into is {name}, which the results have a column for already"
+            ))
+            .with_hint("give it another name"));
         }
         let input_path = context.executor.caller().folders().resolve(request.input.trim())?;
         let input = Sheet::load(&input_path, MAX_INPUT_BYTES, &names)?;
-        let in_file = |error: Error| error.map_message(|why| format!("{}, {why}", quote_path(&input_path)));
+        let in_file =
+            |error: Error| error.map_message(|why| format!("{}, {why}", quote_path(&input_path)));
         let columns = Columns::pair(&input, &inputs, params).map_err(in_file)?;
         if input.row_count == 0 {
-            return Err(Error::invalid(format!("{} has no row under its header", quote_path(&input_path))));
+            return Err(Error::invalid(format!(
+                "{} has no row under its header",
+                quote_path(&input_path)
+            )));
         }
-        let mut job = Self { script, params, request, input_path: input_path.clone(), input, columns, kept_names, risks: Vec::new() };
+        let mut job = Self {
+            script,
+            params,
+            request,
+            input_path: input_path.clone(),
+            input,
+            columns,
+            kept_names,
+            risks: Vec::new(),
+        };
         let (mut infos, mask) = (Vec::new(), || context.executor.engine().mask());
         for (number, row) in (1..).zip(job.input.rows()) {
             if context.executor.is_cancelled() {
@@ -73,13 +97,20 @@ impl<'a> Job<'a> {
             }
             let check = |bindings: Bindings| {
                 // A message may quote a value.
-                let checked = check_steps(context.toolbox, &bindings, &|tool| context.executor.require_offered(tool));
-                checked.inspect_err(|_| context.declare_secrets(&bindings)).map_err(|error| mask().error(error))
+                let checked = check_steps(context.toolbox, &bindings, &|tool| {
+                    context.executor.require_offered(tool)
+                });
+                checked
+                    .inspect_err(|_| context.declare_secrets(&bindings))
+                    .map_err(|error| mask().error(error))
             };
-            let in_row = |error: Error| in_file(error.map_message(|why| format!("line {} (row {number}): {why}", row.line)));
+            let in_row = |error: Error| {
+                in_file(error.map_message(|why| format!("line {} (row {number}): {why}", row.line)))
+            };
             infos = job.bindings(&row).and_then(check).map_err(in_row)?;
         }
-        let uses_row: Vec<_> = script.steps.iter().map(|step| job.columns.are_used_by(script, step)).collect();
+        let uses_row: Vec<_> =
+            script.steps.iter().map(|step| job.columns.are_used_by(script, step)).collect();
         job.risks = risks_of(&infos, &uses_row);
         Ok(job)
     }
@@ -91,9 +122,18 @@ impl<'a> Job<'a> {
     /// What the caller should know about how the file was read.
     pub(crate) fn notes(&self) -> Vec<String> {
         let Sheet { title_lines, header_line, .. } = self.input;
-        let title = (title_lines > 0).then(|| format!("the header is on line {header_line}; what is above it is not entered"));
+        let title = (title_lines > 0).then(|| {
+            format!("the header is on line {header_line}; what is above it is not entered")
+        });
         let unused = Some(self.columns.unused(&self.input)).filter(|names| !names.is_empty());
-        title.into_iter().chain(unused.map(|names| format!("columns that the flow does not use: {}", names.join(", ")))).collect()
+        title
+            .into_iter()
+            .chain(
+                unused.map(|names| {
+                    format!("columns that the flow does not use: {}", names.join(", "))
+                }),
+            )
+            .collect()
     }
 
     fn layout(&self) -> Layout<'_> {
@@ -111,11 +151,23 @@ impl<'a> Job<'a> {
         let decision = |text: &String| {
             let parse = || {
                 let (number, word) = text.split_once('=')?;
-                let index = number.trim().parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < self.input.row_count)?;
-                Some((index, Status::parse(word).filter(|status| matches!(status, Status::Done | Status::Pending))?))
+                let index = number
+                    .trim()
+                    .parse::<usize>()
+                    .ok()?
+                    .checked_sub(1)
+                    .filter(|&index| index < self.input.row_count)?;
+                Some((
+                    index,
+                    Status::parse(word)
+                        .filter(|status| matches!(status, Status::Done | Status::Pending))?,
+                ))
             };
-            let rule = format!("ROW=done or ROW=retry, with a row from 1 to {}", self.input.row_count);
-            parse().ok_or_else(|| Error::invalid(format!("decide takes {rule}, not {}", quote_short(text))))
+            let rule =
+                format!("ROW=done or ROW=retry, with a row from 1 to {}", self.input.row_count);
+            parse().ok_or_else(|| {
+                Error::invalid(format!("decide takes {rule}, not {}", quote_short(text)))
+            })
         };
         self.request.decisions.iter().map(decision).collect()
     }
@@ -126,49 +178,101 @@ impl<'a> Job<'a> {
             Error::invalid("each needs out, the file that says which rows have been entered")
         })?;
         let (executor, layout, resumes) = (context.executor, self.layout(), self.request.resumes);
-        let path = executor.create_file(&OutputFile { overwrite: true, ..output.clone() })?.path().to_owned();
-        if path.canonicalize().is_ok_and(|path| self.input_path.canonicalize().is_ok_and(|input| input == path)) {
+        let path = executor
+            .create_file(&OutputFile { overwrite: true, ..output.clone() })?
+            .path()
+            .to_owned();
+        if path
+            .canonicalize()
+            .is_ok_and(|path| self.input_path.canonicalize().is_ok_and(|input| input == path))
+        {
             return Err(Error::invalid("out must be another file than each"));
         }
         let lock = ResultsLock::take(&path, |time| StepChecks::new(executor).pause(time))?;
-        let has_entries = |earlier: &Sheet| earlier.rows().any(|row| layout.result_of(&row).is_ok_and(|result| !result.status.is_safe_to_run()));
+        let has_entries = |earlier: &Sheet| {
+            earlier.rows().any(|row| {
+                layout.result_of(&row).is_ok_and(|result| !result.status.is_safe_to_run())
+            })
+        };
         let earlier = match (path.exists(), resumes) {
             (true, true) => Some(layout.load(&path)?),
             (false, true) => {
-                return Err(Error::new(Code::NotFound, format!("there is no file {}, so there is nothing to resume", quote_path(&path)))
-                    .with_hint("correct out; or, if no row has been entered, run without resume"));
+                return Err(Error::new(
+                    Code::NotFound,
+                    format!(
+                        "there is no file {}, so there is nothing to resume",
+                        quote_path(&path)
+                    ),
+                )
+                .with_hint("correct out; or, if no row has been entered, run without resume"));
             }
             (true, false) if layout.load(&path).is_ok_and(|earlier| has_entries(&earlier)) => {
-                return Err(Error::invalid(format!("{} says that some of these rows have been entered", quote_path(&path)))
-                    .with_hint("resume; to enter them all a second time, remove that file"));
+                return Err(Error::invalid(format!(
+                    "{} says that some of these rows have been entered",
+                    quote_path(&path)
+                ))
+                .with_hint("resume; to enter them all a second time, remove that file"));
             }
             (true, false) if !output.overwrite => {
-                return Err(Error::invalid(format!("{} exists", quote_path(&path))).with_hint("resume, give another out, or overwrite"));
+                return Err(Error::invalid(format!("{} exists", quote_path(&path)))
+                    .with_hint("resume, give another out, or overwrite"));
             }
             _ => None,
         };
         let pending = RowResult { kept: Vec::new(), status: Status::Pending, error: String::new() };
-        let results = || earlier.iter().flat_map(Sheet::rows).filter_map(|row| layout.result_of(&row).ok()).chain(std::iter::repeat(pending.clone()));
+        let results = || {
+            earlier
+                .iter()
+                .flat_map(Sheet::rows)
+                .filter_map(|row| layout.result_of(&row).ok())
+                .chain(std::iter::repeat(pending.clone()))
+        };
         let decisions = self.decisions()?;
         for (index, result) in results().take(self.input.row_count).enumerate() {
             // A command that is repeated must not enter the row again.
-            if decisions.get(&index).is_some_and(|&status| result.status != Status::InDoubt && (status == Status::Done) != (result.status == Status::Done)) {
-                return Err(Error::invalid(format!("row {} is {}, and decide is only for a row in doubt", index + 1, result.status.as_str())));
+            if decisions.get(&index).is_some_and(|&status| {
+                result.status != Status::InDoubt
+                    && (status == Status::Done) != (result.status == Status::Done)
+            }) {
+                return Err(Error::invalid(format!(
+                    "row {} is {}, and decide is only for a row in doubt",
+                    index + 1,
+                    result.status.as_str()
+                )));
             }
         }
-        let decide = |(index, result): (usize, RowResult)| match decisions.get(&index).filter(|_| result.status == Status::InDoubt) {
+        let decide = |(index, result): (usize, RowResult)| match decisions
+            .get(&index)
+            .filter(|_| result.status == Status::InDoubt)
+        {
             Some(&status) => RowResult { status, error: String::new(), ..result },
             None => result,
         };
-        Ok(OpenResults { file: ResultsFile::create(path, &layout, results().enumerate().map(decide))?, _lock: lock })
+        Ok(OpenResults {
+            file: ResultsFile::create(path, &layout, results().enumerate().map(decide))?,
+            _lock: lock,
+        })
     }
 
     /// Also returns a case for each row, if `wants_cases`.
-    pub(crate) fn run(&self, context: RunContext, mut results: OpenResults, keep_going: bool, wants_cases: bool) -> (Result<Reply>, Vec<TestCase>) {
-        context.history.lock().add_remark("a run for each row of a file is left out here".to_owned());
+    pub(crate) fn run(
+        &self,
+        context: RunContext,
+        mut results: OpenResults,
+        keep_going: bool,
+        wants_cases: bool,
+    ) -> (Result<Reply>, Vec<TestCase>) {
+        context
+            .history
+            .lock()
+            .add_remark("a run for each row of a file is left out here".to_owned());
         let done_before = results.file.count(|status| status == Status::Done);
         let mut durations = Vec::new();
-        let stop = self.enter_rows(context, &mut results.file, keep_going, &mut |index, time| durations.extend(wants_cases.then_some((index, time)))).err();
+        let stop = self
+            .enter_rows(context, &mut results.file, keep_going, &mut |index, time| {
+                durations.extend(wants_cases.then_some((index, time)))
+            })
+            .err();
         let (layout, path) = (self.layout(), results.file.path());
         // The reply says what the file says.
         let written = match layout.load(path) {
@@ -182,10 +286,15 @@ impl<'a> Job<'a> {
                 Status::Pending => None,
                 Status::Done => Some(Ok(status.as_str().to_owned())),
                 Status::InDoubt => Some(Err(Error::new(Code::InDoubt, error))),
-                Status::Rejected | Status::Failed => Some(Err(Error::new(Code::Drift, format!("{}: {error}", status.as_str())))),
+                Status::Rejected | Status::Failed => {
+                    Some(Err(Error::new(Code::Drift, format!("{}: {error}", status.as_str()))))
+                }
             };
             let duration = durations.get(&index).copied().unwrap_or_default();
-            TestCase { label: format!("row {}", index + 1), result: result.map(|result| (duration, result)) }
+            TestCase {
+                label: format!("row {}", index + 1),
+                result: result.map(|result| (duration, result)),
+            }
         };
         let cases = if wants_cases { all().enumerate().map(case).collect() } else { Vec::new() };
         let entered = results.file.count(|status| status == Status::Done) - done_before;
@@ -193,7 +302,13 @@ impl<'a> Job<'a> {
     }
 
     /// Fails with the reason if it stops before the last row.
-    fn enter_rows(&self, context: RunContext, results: &mut ResultsFile, keep_going: bool, on_row: &mut dyn FnMut(usize, Duration)) -> Result<()> {
+    fn enter_rows(
+        &self,
+        context: RunContext,
+        results: &mut ResultsFile,
+        keep_going: bool,
+        on_row: &mut dyn FnMut(usize, Duration),
+    ) -> Result<()> {
         let (executor, total) = (context.executor, results.count(Status::is_safe_to_run));
         let (started, mut count, mut failures, mut failures_in_a_row) = (executor.now(), 0, 0, 0);
         for (index, row) in self.input.rows().enumerate() {
@@ -212,43 +327,90 @@ impl<'a> Job<'a> {
                 clear_up(context, &mut bindings.clone());
             }
             let report = self.request.results.clone().filter(|_| failures < MAX_WITH_EVIDENCE);
-            let entry = Entry { context, risks: &self.risks, name: format!("row {}", index + 1), report: report.map(|report| OutputFile { overwrite: true, ..report }) };
-            let Entered { status, error, obstacle } = self.enter_row(&entry, &mut bindings, results, index, &row)?;
+            let entry = Entry {
+                context,
+                risks: &self.risks,
+                name: format!("row {}", index + 1),
+                report: report.map(|report| OutputFile { overwrite: true, ..report }),
+            };
+            let Entered { status, error, obstacle } =
+                self.enter_row(&entry, &mut bindings, results, index, &row)?;
 
             on_row(index, executor.now() - row_started);
             count += 1;
             let left = (executor.now() - started).mul_f64((total - count) as f64 / count as f64);
-            let left = if count == total { String::new() } else { format!("; {} left", describe_time(left)) };
-            context.report_progress(&format!("row {} of {}: {}{left}", index + 1, self.input.row_count, status.as_str()));
+            let left = if count == total {
+                String::new()
+            } else {
+                format!("; {} left", describe_time(left))
+            };
+            context.report_progress(&format!(
+                "row {} of {}: {}{left}",
+                index + 1,
+                self.input.row_count,
+                status.as_str()
+            ));
             let is_fault = matches!(status, Status::Failed | Status::InDoubt);
             failures += usize::from(is_fault);
-            failures_in_a_row = if is_fault { failures_in_a_row + usize::from(earlier == Status::Pending) } else { 0 };
+            failures_in_a_row = if is_fault {
+                failures_in_a_row + usize::from(earlier == Status::Pending)
+            } else {
+                0
+            };
             let why = match obstacle {
                 _ if status == Status::Done || count == total => continue,
                 Some(obstacle) => obstacle,
                 None if !keep_going => "keep_going would go on with the next row".to_owned(),
-                None if failures_in_a_row >= MAX_FAILURES_IN_A_ROW => format!("{} in a row have failed", pluralize(failures_in_a_row, "row")),
+                None if failures_in_a_row >= MAX_FAILURES_IN_A_ROW => {
+                    format!("{} in a row have failed", pluralize(failures_in_a_row, "row"))
+                }
                 None => continue,
             };
-            return Err(Error::new(error.map_or(Code::Drift, |error| error.code()), format!("at row {}; {why}", index + 1)));
+            return Err(Error::new(
+                error.map_or(Code::Drift, |error| error.code()),
+                format!("at row {}; {why}", index + 1),
+            ));
         }
         Ok(())
     }
 
-    fn enter_row(&self, entry: &Entry, bindings: &mut Bindings, results: &mut ResultsFile, index: usize, row: &Row) -> Result<Entered> {
+    fn enter_row(
+        &self,
+        entry: &Entry,
+        bindings: &mut Bindings,
+        results: &mut ResultsFile,
+        index: usize,
+        row: &Row,
+    ) -> Result<Entered> {
         let layout = self.layout();
-        let in_doubt = RowResult { kept: Vec::new(), status: Status::InDoubt, error: INTERRUPTED.to_owned() };
+        let in_doubt =
+            RowResult { kept: Vec::new(), status: Status::InDoubt, error: INTERRUPTED.to_owned() };
         let entered = entry.enter(bindings, &mut || results.set(&layout, index, row, &in_doubt));
         let mask = entry.context.executor.engine().mask();
-        let kept = |name: &&str| bindings.kept.get(*name).map(|text| mask.text(text)).unwrap_or_default();
+        let kept =
+            |name: &&str| bindings.kept.get(*name).map(|text| mask.text(text)).unwrap_or_default();
         let result = RowResult {
             kept: self.kept_names.iter().map(kept).collect(),
             status: entered.status,
-            error: entered.error.clone().map(|error| describe(&mask.error(error))).unwrap_or_default(),
+            error: entered
+                .error
+                .clone()
+                .map(|error| describe(&mask.error(error)))
+                .unwrap_or_default(),
         };
         results.set(&layout, index, row, &result).map_err(|error| {
-            let values = self.kept_names.iter().zip(&result.kept).map(|(name, text)| format!("{name} = {}", quote_short(text)));
-            error.with_details([format!("{} is {}, which the results do not say", entry.name, result.status.as_str())]).with_details(values)
+            let values = self
+                .kept_names
+                .iter()
+                .zip(&result.kept)
+                .map(|(name, text)| format!("{name} = {}", quote_short(text)));
+            error
+                .with_details([format!(
+                    "{} is {}, which the results do not say",
+                    entry.name,
+                    result.status.as_str()
+                )])
+                .with_details(values)
         })?;
         Ok(entered)
     }
@@ -262,8 +424,12 @@ fn clear_up(context: RunContext, bindings: &mut Bindings) {
     while let Some(step) = steps.get(index) {
         let end = index + 1 + step.inner_steps;
         if step.source.arguments.contains_key(key::IF) {
-            let mut playback = Playback::new(context, &steps[index..end], "before the first row, on_error");
-            while playback.play_next(bindings, &mut |_, _| Ok(())).is_some_and(|played| played.result.is_ok()) {}
+            let mut playback =
+                Playback::new(context, &steps[index..end], "before the first row, on_error");
+            while playback
+                .play_next(bindings, &mut |_, _| Ok(()))
+                .is_some_and(|played| played.result.is_ok())
+            {}
         }
         index = end;
     }

@@ -22,18 +22,30 @@ impl ResultsLock {
     /// `pause` waits between attempts.
     pub(crate) fn take(results: &Path, pause: impl Fn(Duration) -> Result<()>) -> Result<Self> {
         let real = results.canonicalize().unwrap_or_else(|_| results.to_owned());
-        let path = real.with_file_name(format!(".{}.a11y-lock", real.file_name().unwrap_or_default().display()));
-        let failure = |error| Error::invalid(format!("cannot lock {}: {error}", quote_path(results)));
+        let path = real.with_file_name(format!(
+            ".{}.a11y-lock",
+            real.file_name().unwrap_or_default().display()
+        ));
+        let failure =
+            |error| Error::invalid(format!("cannot lock {}: {error}", quote_path(results)));
         for _ in 0..ATTEMPTS {
-            let file = File::options().write(true).create(true).truncate(false).open(&path).map_err(failure)?;
+            let file = File::options()
+                .write(true)
+                .create(true)
+                .truncate(false)
+                .open(&path)
+                .map_err(failure)?;
             match file.try_lock() {
-                Ok(()) if file.metadata().map_err(failure)?.len() == 0 => return Ok(Self { file, path }),
+                Ok(()) if file.metadata().map_err(failure)?.len() == 0 => {
+                    return Ok(Self { file, path });
+                }
                 Ok(()) => {}
                 Err(TryLockError::WouldBlock) => pause(RETRY_INTERVAL)?,
                 Err(TryLockError::Error(error)) => return Err(failure(error)),
             }
         }
-        Err(Error::new(Code::Leased, format!("another run is writing {}", quote_path(results))).with_hint("wait for it to end"))
+        Err(Error::new(Code::Leased, format!("another run is writing {}", quote_path(results)))
+            .with_hint("wait for it to end"))
     }
 }
 

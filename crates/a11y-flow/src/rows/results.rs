@@ -30,7 +30,8 @@ pub(crate) enum Status {
 }
 
 impl Status {
-    pub(crate) const ALL: [Self; 5] = [Self::Done, Self::Rejected, Self::Failed, Self::InDoubt, Self::Pending];
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Done, Self::Rejected, Self::Failed, Self::InDoubt, Self::Pending];
 
     pub(crate) fn as_str(self) -> &'static str {
         match self {
@@ -86,35 +87,55 @@ impl Layout<'_> {
     }
 
     fn record(&self, row: &Row, result: &RowResult) -> Vec<u8> {
-        let kept = (0..self.kept_names.len()).map(|index| result.kept.get(index).map_or("", String::as_str));
-        let cells: Vec<_> = self.input_cells(row).chain(kept).chain([result.status.as_str(), &result.error]).collect();
+        let kept = (0..self.kept_names.len())
+            .map(|index| result.kept.get(index).map_or("", String::as_str));
+        let cells: Vec<_> = self
+            .input_cells(row)
+            .chain(kept)
+            .chain([result.status.as_str(), &result.error])
+            .collect();
         csv_record(&cells, self.input.delimiter)
     }
 
     /// Reads the results of an earlier run, and fails unless they are for the same rows.
     pub(crate) fn load(&self, path: &Path) -> Result<Sheet> {
         let headers = self.headers();
-        let earlier = Sheet::load(path, MAX_BYTES, &headers.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let earlier =
+            Sheet::load(path, MAX_BYTES, &headers.iter().map(String::as_str).collect::<Vec<_>>())?;
         let changed = |how: String| {
             Error::invalid(format!("the input is not the one that {} is for: {how}; no row was run", quote_path(path)))
                 .with_hint("put the file back as it was; new or corrected rows go in another file, with results of their own")
         };
         let is_same = |own: &str, copy: &str| own == copy || without_formula(own) == copy;
-        let has_same_headers = earlier.headers.len() == headers.len() && headers.iter().zip(&earlier.headers).all(|(own, copy)| is_same(own, copy));
+        let has_same_headers = earlier.headers.len() == headers.len()
+            && headers.iter().zip(&earlier.headers).all(|(own, copy)| is_same(own, copy));
         if !has_same_headers {
-            return Err(changed(format!("the results should have the columns {}", headers.join(", "))));
+            return Err(changed(format!(
+                "the results should have the columns {}",
+                headers.join(", ")
+            )));
         }
         for (number, (row, copy)) in (1..).zip(self.input.rows().zip(earlier.rows())) {
             let copies = (0..).map(|index| copy.cells.get(index).map_or("", String::as_str));
             let mut cells = self.input_cells(&row).zip(copies).zip(&headers);
-            if let Some(((own, copied), name)) = cells.find(|((own, copied), _)| !is_same(own, copied)) {
+            if let Some(((own, copied), name)) =
+                cells.find(|((own, copied), _)| !is_same(own, copied))
+            {
                 let [name, own, copied] = [name, own, copied].map(quote_short);
-                return Err(changed(format!("in row {number}, {name} is {own}, and the results have {copied}")));
+                return Err(changed(format!(
+                    "in row {number}, {name} is {own}, and the results have {copied}"
+                )));
             }
-            self.result_of(&copy).map_err(|error| error.map_message(|why| format!("{}, line {}: {why}", quote_path(path), copy.line)))?;
+            self.result_of(&copy).map_err(|error| {
+                error.map_message(|why| format!("{}, line {}: {why}", quote_path(path), copy.line))
+            })?;
         }
         if earlier.row_count != self.input.row_count {
-            return Err(changed(format!("it has {}, and the results have {}", pluralize(self.input.row_count, "row"), earlier.row_count)));
+            return Err(changed(format!(
+                "it has {}, and the results have {}",
+                pluralize(self.input.row_count, "row"),
+                earlier.row_count
+            )));
         }
         Ok(earlier)
     }
@@ -124,7 +145,8 @@ impl Layout<'_> {
         let kept = own.by_ref().take(self.kept_names.len()).collect();
         let word = own.next().unwrap_or_default();
         let status = Status::parse(&word).ok_or_else(|| {
-            Error::invalid(format!("{} is no status", quote_short(&word))).with_hint("write done for a row that is in the app, or retry for one that is not")
+            Error::invalid(format!("{} is no status", quote_short(&word)))
+                .with_hint("write done for a row that is in the app, or retry for one that is not")
         })?;
         Ok(RowResult { kept, status, error: own.next().unwrap_or_default() })
     }
@@ -141,7 +163,11 @@ pub(crate) struct ResultsFile {
 
 impl ResultsFile {
     /// `results` has one for each row of the input.
-    pub(crate) fn create(path: PathBuf, layout: &Layout, results: impl Iterator<Item = RowResult>) -> Result<Self> {
+    pub(crate) fn create(
+        path: PathBuf,
+        layout: &Layout,
+        results: impl Iterator<Item = RowResult>,
+    ) -> Result<Self> {
         let mark = if layout.input.has_byte_order_mark { BYTE_ORDER_MARK } else { &[] };
         let header = [mark, &csv_record(&layout.headers(), layout.input.delimiter)].concat();
         let (file, mut rows) = (ReplaceableFile::new(path), Vec::new());
@@ -153,7 +179,12 @@ impl ResultsFile {
                 out.write_all(&record)
             })
         })?;
-        Ok(Self { written_at: time_of_change(file.path()), file, header_bytes: header.len() as u64, rows })
+        Ok(Self {
+            written_at: time_of_change(file.path()),
+            file,
+            header_bytes: header.len() as u64,
+            rows,
+        })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -169,14 +200,24 @@ impl ResultsFile {
     }
 
     /// Returns once the result is on the disk.
-    pub(crate) fn set(&mut self, layout: &Layout, index: usize, row: &Row, result: &RowResult) -> Result<()> {
+    pub(crate) fn set(
+        &mut self,
+        layout: &Layout,
+        index: usize,
+        row: &Row,
+        result: &RowResult,
+    ) -> Result<()> {
         let path = self.file.path();
         if time_of_change(path) != self.written_at {
-            let message = format!("{} was changed or removed by another program during the run", quote_path(path));
+            let message = format!(
+                "{} was changed or removed by another program during the run",
+                quote_path(path)
+            );
             return Err(Error::new(Code::Stale, message).with_hint("check it, and resume"));
         }
         let record = layout.record(row, result);
-        let start = self.header_bytes + self.rows[..index].iter().map(|&(_, length)| u64::from(length)).sum::<u64>();
+        let start = self.header_bytes
+            + self.rows[..index].iter().map(|&(_, length)| u64::from(length)).sum::<u64>();
         let end = start + u64::from(self.rows[index].1);
         self.file.replace(|out| {
             let mut old = File::open(path)?;

@@ -32,7 +32,12 @@ impl fmt::Display for AllDone {
 }
 
 /// `stop` says why the run has ended early.
-pub(crate) fn summarize(results: impl Iterator<Item = RowResult>, path: &Path, entered: usize, stop: Option<Error>) -> Result<Reply> {
+pub(crate) fn summarize(
+    results: impl Iterator<Item = RowResult>,
+    path: &Path,
+    entered: usize,
+    stop: Option<Error>,
+) -> Result<Reply> {
     let (mut counts, mut doubts, mut others) = ([0; Status::ALL.len()], Vec::new(), Vec::new());
     for (number, RowResult { status, error, .. }) in (1..).zip(results) {
         counts[status as usize] += 1;
@@ -42,7 +47,11 @@ pub(crate) fn summarize(results: impl Iterator<Item = RowResult>, path: &Path, e
             Status::Rejected | Status::Failed => &mut others,
         };
         if lines.len() < MAX_LISTED {
-            lines.push(format!("row {number} {}: {}", status.as_str(), truncate(&error, MAX_LISTED_CHARS)));
+            lines.push(format!(
+                "row {number} {}: {}",
+                status.as_str(),
+                truncate(&error, MAX_LISTED_CHARS)
+            ));
         }
     }
     let (count, rows) = (|status: Status| counts[status as usize], counts.iter().sum());
@@ -50,8 +59,10 @@ pub(crate) fn summarize(results: impl Iterator<Item = RowResult>, path: &Path, e
         return Ok(Reply::new(AllDone { rows, entered, path: path.to_owned() }));
     }
     let present = Status::ALL.into_iter().filter(|&status| count(status) > 0);
-    let totals: Vec<_> = present.map(|status| format!("{} {}", count(status), status.as_str())).collect();
-    let unlisted = rows - count(Status::Done) - count(Status::Pending) - doubts.len() - others.len();
+    let totals: Vec<_> =
+        present.map(|status| format!("{} {}", count(status), status.as_str())).collect();
+    let unlisted =
+        rows - count(Status::Done) - count(Status::Pending) - doubts.len() - others.len();
     let code = match &stop {
         _ if !doubts.is_empty() => Code::InDoubt,
         Some(stop) => stop.code(),
@@ -59,9 +70,13 @@ pub(crate) fn summarize(results: impl Iterator<Item = RowResult>, path: &Path, e
     };
     let hint = match doubts.is_empty() {
         true => "resume runs the rows that are not done",
-        false => "look in the app for each row in doubt; then resume, with decide ROW=done if it is there, or ROW=retry if it is not",
+        false => {
+            "look in the app for each row in doubt; then resume, with decide ROW=done if it is there, or ROW=retry if it is not"
+        }
     };
-    let stop_lines = stop.iter().flat_map(|stop| [&[format!("stopped: {}", stop.message())], stop.seen()].concat());
+    let stop_lines = stop
+        .iter()
+        .flat_map(|stop| [&[format!("stopped: {}", stop.message())], stop.seen()].concat());
     Err(Error::new(code, format!("of {}: {}", pluralize(rows, "row"), totals.join(", ")))
         .with_details(stop_lines)
         .with_details(doubts)

@@ -48,23 +48,44 @@ impl Page<'_> {
             _ => ("failed", format!("{} failed", pluralize(*failures, "step"))),
         };
         let end = steps.iter().map(|step| step.start + step.duration).max().unwrap_or_default();
-        let began = humantime::format_rfc3339_seconds(self.started_at).to_string().replace('T', " ").replace('Z', " UTC");
-        write!(out, r#"<span class="verdict {class}">{result}</span> {} in {}, from {began}"#, pluralize(*total, "step"), describe_time(end))?;
+        let began = humantime::format_rfc3339_seconds(self.started_at)
+            .to_string()
+            .replace('T', " ")
+            .replace('Z', " UTC");
+        write!(
+            out,
+            r#"<span class="verdict {class}">{result}</span> {} in {}, from {began}"#,
+            pluralize(*total, "step"),
+            describe_time(end)
+        )?;
         if !self.is_finished {
-            write!(out, ". <strong>This trace is not finished: it is still being written, or was killed.</strong>")?;
+            write!(
+                out,
+                ". <strong>This trace is not finished: it is still being written, or was killed.</strong>"
+            )?;
         }
         writeln!(out, "</p></header><main>")?;
 
         let longest = steps.iter().map(|step| step.duration).max().unwrap_or_default();
-        let first: Vec<_> = steps.iter().filter(|step| step.has_failed).take(MAX_FIRST_FAILURES).collect();
+        let first: Vec<_> =
+            steps.iter().filter(|step| step.has_failed).take(MAX_FIRST_FAILURES).collect();
         if !first.is_empty() {
-            let more = if *failures > first.len() { format!("The first {} failed steps", first.len()) } else { "What failed".to_owned() };
+            let more = if *failures > first.len() {
+                format!("The first {} failed steps", first.len())
+            } else {
+                "What failed".to_owned()
+            };
             writeln!(out, "<h2>{more}</h2>")?;
         }
         for step in &first {
             let (number, section) = (step.number, escape(&step.section));
             writeln!(out, r#"<article class="step failed" id="failure-{number}">"#)?;
-            write_heading(out, step, longest, &format!(r##"{section} <a href="#step-{number}">Show in the timeline</a>"##))?;
+            write_heading(
+                out,
+                step,
+                longest,
+                &format!(r##"{section} <a href="#step-{number}">Show in the timeline</a>"##),
+            )?;
             write_body(out, step)?;
             writeln!(out, "</article>")?;
         }
@@ -75,15 +96,31 @@ impl Page<'_> {
             let number = step.number;
             if number > last_number + 1 {
                 let left_out = pluralize(number - last_number - 1, "step");
-                writeln!(out, r#"<p class="gap">Left out to keep this page small: {left_out}</p>"#)?;
+                writeln!(
+                    out,
+                    r#"<p class="gap">Left out to keep this page small: {left_out}</p>"#
+                )?;
             }
             if step.section != section {
-                writeln!(out, "<h3>{}</h3>", escape(if step.section.is_empty() { "further steps" } else { &step.section }))?;
+                writeln!(
+                    out,
+                    "<h3>{}</h3>",
+                    escape(if step.section.is_empty() { "further steps" } else { &step.section })
+                )?;
             }
             (last_number, section) = (number, &step.section);
-            writeln!(out, r#"<article class="step{}" id="step-{number}">"#, if step.has_failed { " failed" } else { "" })?;
+            writeln!(
+                out,
+                r#"<article class="step{}" id="step-{number}">"#,
+                if step.has_failed { " failed" } else { "" }
+            )?;
             if first.iter().any(|failure| failure.number == number) {
-                write_heading(out, step, longest, &format!(r##"<a href="#failure-{number}">Show the failure</a>"##))?;
+                write_heading(
+                    out,
+                    step,
+                    longest,
+                    &format!(r##"<a href="#failure-{number}">Show the failure</a>"##),
+                )?;
             } else {
                 write_heading(out, step, longest, "")?;
                 write_body(out, step)?;
@@ -95,7 +132,12 @@ impl Page<'_> {
 }
 
 /// `extra` is markup.
-fn write_heading(out: &mut dyn Write, step: &TraceStep, longest: Duration, extra: &str) -> io::Result<()> {
+fn write_heading(
+    out: &mut dyn Write,
+    step: &TraceStep,
+    longest: Duration,
+    extra: &str,
+) -> io::Result<()> {
     let class = match &*step.verdict {
         _ if step.has_failed => "failed",
         "verified" | "changed" | "ok" => "passed",
@@ -139,10 +181,15 @@ fn write_photo(out: &mut dyn Write, when: &str, photo: &Photo) -> io::Result<()>
         r#"<figure tabindex="0"><div class="frame"><img alt="{when} the step" loading="lazy" width="{width}" height="{height}" src="data:{mime_type};base64,{data}">"#
     )?;
     if let Some(area) = target {
-        let percent = |length: i32, whole: &usize| format!("{:.2}%", 100.0 * f64::from(length) / *whole as f64);
+        let percent = |length: i32, whole: &usize| {
+            format!("{:.2}%", 100.0 * f64::from(length) / *whole as f64)
+        };
         let [left, wide] = [area.x, area.width].map(|length| percent(length, width));
         let [top, high] = [area.y, area.height].map(|length| percent(length, height));
-        write!(out, r#"<span class="target" style="left:{left};top:{top};width:{wide};height:{high}"></span>"#)?;
+        write!(
+            out,
+            r#"<span class="target" style="left:{left};top:{top};width:{wide};height:{high}"></span>"#
+        )?;
     }
     write!(out, "</div><figcaption>{when}</figcaption></figure>")
 }

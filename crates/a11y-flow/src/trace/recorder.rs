@@ -9,7 +9,8 @@ use std::time::{Duration, Instant, SystemTime};
 use a11y_core::text::truncate;
 use a11y_core::{Error, Result};
 use a11y_engine::{
-    Executor, MIN_SECRET_CHARS, Mask, OutputFile, ReplaceableFile, Reply, TargetSpec, TraceSlot, quote_path, take_trace_facts,
+    Executor, MIN_SECRET_CHARS, Mask, OutputFile, ReplaceableFile, Reply, TargetSpec, TraceSlot,
+    quote_path, take_trace_facts,
 };
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
@@ -71,7 +72,11 @@ impl TracedResult {
                 let verdict = verdict.map_or("ok".to_owned(), |(verdict, _)| verdict.to_string());
                 Self { verdict, text: text.clone(), has_failed: false }
             }
-            Err(error) => Self { verdict: error.code().as_str().to_owned(), text: error.to_string(), has_failed: true },
+            Err(error) => Self {
+                verdict: error.code().as_str().to_owned(),
+                text: error.to_string(),
+                has_failed: true,
+            },
         }
     }
 
@@ -93,9 +98,11 @@ pub fn traced<T>(
     }
     let (slot, started) = (Arc::<TraceSlot>::default(), executor.now());
     let result = work(&executor.clone().tracing(slot.clone()));
-    let (duration, TracedResult { verdict, text, has_failed }) = (executor.now() - started, describe(&result));
+    let (duration, TracedResult { verdict, text, has_failed }) =
+        (executor.now() - started, describe(&result));
     let target = heading.target.as_ref().filter(|_| verdict != "skipped");
-    let facts = take_trace_facts(executor, &slot, target, if has_failed { Err(()) } else { Ok(()) });
+    let facts =
+        take_trace_facts(executor, &slot, target, if has_failed { Err(()) } else { Ok(()) });
     let step = TraceStep {
         number: 0,
         section: heading.section.to_owned(),
@@ -131,7 +138,11 @@ impl Trace {
         if let Ok(file) = std::fs::File::open(path) {
             _ = file.take(SIGNATURE.len() as u64).read_to_end(&mut start);
             if start != SIGNATURE.as_bytes() {
-                return Err(Error::invalid(format!("{} exists, and is no trace", quote_path(path))).with_hint("give another path"));
+                return Err(Error::invalid(format!(
+                    "{} exists, and is no trace",
+                    quote_path(path)
+                ))
+                .with_hint("give another path"));
             }
         }
         Self::start(std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), title)
@@ -154,7 +165,9 @@ impl Trace {
 
     fn add(&self, mut step: TraceStep, started: Instant, mask: Arc<Mask>, secrets: &[String]) {
         let state = &mut *self.shared.state.lock();
-        let is_new = |secret: &&String| secret.chars().count() >= MIN_SECRET_CHARS && !state.own_secrets.contains(secret);
+        let is_new = |secret: &&String| {
+            secret.chars().count() >= MIN_SECRET_CHARS && !state.own_secrets.contains(secret)
+        };
         let new: Vec<_> = secrets.iter().filter(is_new).cloned().collect();
         state.has_new_secrets |= !new.is_empty() || !Arc::ptr_eq(&mask, &state.masks[0]);
         state.masks[0] = mask;
@@ -198,14 +211,19 @@ impl Drop for Trace {
 
 fn require_html(path: &Path) -> Result<()> {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    if extension == "html" || extension == "htm" { Ok(()) } else { Err(Error::invalid("the path of a trace must end in .html")) }
+    if extension == "html" || extension == "htm" {
+        Ok(())
+    } else {
+        Err(Error::invalid("the path of a trace must end in .html"))
+    }
 }
 
 impl Shared {
     fn write_until_finished(&self) {
         let mut state = self.state.lock();
         loop {
-            self.has_changed.wait_while(&mut state, |state| !state.is_unwritten && !state.is_finished);
+            self.has_changed
+                .wait_while(&mut state, |state| !state.is_unwritten && !state.is_finished);
             if state.is_finished {
                 return;
             }
@@ -224,7 +242,12 @@ impl Shared {
         }
         state.is_unwritten = false;
         let (timeline, is_finished) = (state.timeline.clone(), state.is_finished);
-        let page = Page { title: &self.title, started_at: self.started_at, timeline: &timeline, is_finished };
+        let page = Page {
+            title: &self.title,
+            started_at: self.started_at,
+            timeline: &timeline,
+            is_finished,
+        };
         MutexGuard::unlocked(state, || self.file.replace(|out| page.write(out)))
     }
 }

@@ -37,11 +37,14 @@ pub(crate) struct TraceStep {
 impl TraceStep {
     /// No less than it takes of the page.
     fn bytes(&self) -> usize {
-        let texts = [&self.section, &self.label, &self.label, &self.reply, &self.changes, &self.output];
-        let escaped = |text: &String| text.len() + 5 * text.matches(['<', '>', '&', '"', '\'']).count();
+        let texts =
+            [&self.section, &self.label, &self.label, &self.reply, &self.changes, &self.output];
+        let escaped =
+            |text: &String| text.len() + 5 * text.matches(['<', '>', '&', '"', '\'']).count();
         let pictures = [&self.before, &self.after].into_iter().flatten().flatten();
         // The texts of a picture are not on the page, but they take memory.
-        let pictures = pictures.map(|picture| picture.bytes.len().div_ceil(3) * 4 + picture.texts.len());
+        let pictures =
+            pictures.map(|picture| picture.bytes.len().div_ceil(3) * 4 + picture.texts.len());
         MARKUP_BYTES + texts.into_iter().map(escaped).chain(pictures).sum::<usize>()
     }
 
@@ -55,7 +58,11 @@ impl TraceStep {
         self.output = mask.text(&self.output);
         for photo in [&mut self.before, &mut self.after].into_iter().flatten() {
             match photo {
-                Ok(picture) if picture.has_unread_text || mask.text(&picture.texts) != *picture.texts => *photo = Err(SHOWS_SECRET.to_owned()),
+                Ok(picture)
+                    if picture.has_unread_text || mask.text(&picture.texts) != *picture.texts =>
+                {
+                    *photo = Err(SHOWS_SECRET.to_owned())
+                }
                 Ok(_) => {}
                 Err(why) => *why = mask.reply(why),
             }
@@ -90,10 +97,15 @@ impl Timeline {
         while self.bytes > MAX_BYTES || self.steps.len() > MAX_STEPS {
             let is_context = |index: usize| {
                 let mut following = self.steps.iter().skip(index).take(CONTEXT_STEPS + 1);
-                index + CONTEXT_STEPS >= self.steps.len() || following.any(|later| later.has_failed && later.number <= self.steps[index].number + CONTEXT_STEPS)
+                index + CONTEXT_STEPS >= self.steps.len()
+                    || following.any(|later| {
+                        later.has_failed && later.number <= self.steps[index].number + CONTEXT_STEPS
+                    })
             };
             // Of many failures, the first and the latest say most.
-            let index = (0..self.steps.len()).find(|&index| !is_context(index)).unwrap_or(self.steps.len() / 2);
+            let index = (0..self.steps.len())
+                .find(|&index| !is_context(index))
+                .unwrap_or(self.steps.len() / 2);
             self.bytes -= self.steps.remove(index).map_or(0, |step| step.bytes());
         }
     }

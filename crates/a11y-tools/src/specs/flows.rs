@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use a11y_core::{Error, Result};
 use a11y_engine::OutputFile;
-use a11y_flow::{Arguments, CallOptions, MAX_STEPS, Request, RowsRequest, RunRequest, SaveRequest, StepSource};
+use a11y_flow::{
+    Arguments, CallOptions, MAX_STEPS, Request, RowsRequest, RunRequest, SaveRequest, StepSource,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -62,13 +64,20 @@ impl Spec for Run {
                 return Err(Error::invalid(format!("give path, or from 1 to {MAX_STEPS} steps")));
             }
         };
-        let output = |path| nonblank(path).map(|path| OutputFile { path, overwrite: self.overwrite });
+        let output =
+            |path| nonblank(path).map(|path| OutputFile { path, overwrite: self.overwrite });
         let rows = match (nonblank(self.each), output(self.out)) {
             (Some(_), _) if matches!(source, StepSource::Inline(_)) => {
-                return Err(Error::invalid("each needs a flow file, so that a later run can resume"));
+                return Err(Error::invalid(
+                    "each needs a flow file, so that a later run can resume",
+                ));
             }
-            _ if !self.decide.is_empty() && !self.resume => return Err(Error::invalid("decide needs resume")),
-            (Some(input), results) => Some(RowsRequest { input, results, resumes: self.resume, decisions: self.decide }),
+            _ if !self.decide.is_empty() && !self.resume => {
+                return Err(Error::invalid("decide needs resume"));
+            }
+            (Some(input), results) => {
+                Some(RowsRequest { input, results, resumes: self.resume, decisions: self.decide })
+            }
             (None, None) if !self.resume => None,
             (None, _) => return Err(Error::invalid("out and resume need each")),
         };

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use a11y_core::text::quote_short;
 use a11y_core::{Error, Result, State};
 use a11y_engine::{
-    Command, Condition, ElementsCommand, ExpectCommand, FindCommand, LetterCase, OpenCommand, OutputFile,
-    TargetSpec, TextTest,
+    Command, Condition, ContentCommand, ElementsCommand, ExpectCommand, FindCommand, LetterCase,
+    OpenCommand, OutputFile, TargetSpec, TextTest,
 };
 use a11y_flow::Request;
 use schemars::JsonSchema;
@@ -215,5 +215,22 @@ impl Spec for Trace {
 
     fn into_request(self) -> Result<Request> {
         Ok(Request::Trace(self.path.map(|path| OutputFile { path, overwrite: self.overwrite })))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct WholeText {
+    /// A ref or a selector
+    target: String,
+    /// App or window, as in tree
+    window: Option<String>,
+}
+
+impl Spec for WholeText {
+    const ABOUT: &str = "Give all of a text, or fail.";
+
+    fn into_request(self) -> Result<Request> {
+        let target = TargetSpec::parse(Some(&self.target), self.window.as_deref())?;
+        Ok(Command::Text(ContentCommand { target, ..ContentCommand::default() }).into())
     }
 }

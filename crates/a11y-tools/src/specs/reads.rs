@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use a11y_core::{Error, Result};
 use a11y_core::backend::DumpText;
+use a11y_core::{Error, Result};
 use a11y_engine::{
-    Command, ContentCommand, DumpCommand, FindCommand, OutputFile, ReadCommand, TargetSpec, TreeCommand, Until,
-    WaitCommand,
+    Command, ContentCommand, DumpCommand, FindCommand, OutputFile, ReadCommand, TargetSpec,
+    TreeCommand, Until, WaitCommand,
 };
 use a11y_flow::Request;
 use schemars::JsonSchema;
@@ -136,7 +136,9 @@ impl Spec for Read {
             }
             let range = nonblank(self.range).map(|range| range.parse()).transpose()?;
             let content = ContentCommand { target, range, timeout: None };
-            return Ok(Command::Export(content, OutputFile { path, overwrite: self.overwrite }).into());
+            return Ok(
+                Command::Export(content, OutputFile { path, overwrite: self.overwrite }).into()
+            );
         }
         Ok(Command::Read(ReadCommand {
             target,

@@ -119,7 +119,9 @@ impl Folder {
     }
 
     fn read(&self, name: &str) -> String {
-        self.without_path(&std::fs::read_to_string(self.0.path().join(name)).unwrap().replace("\r\n", "\n"))
+        self.without_path(
+            &std::fs::read_to_string(self.0.path().join(name)).unwrap().replace("\r\n", "\n"),
+        )
     }
 
     fn has(&self, name: &str) -> bool {
@@ -135,12 +137,21 @@ impl Folder {
         self.call_until(fake, tool, arguments, Cancel::default(), &drop)
     }
 
-    fn call_until(&self, fake: &Fake, tool: &str, arguments: Value, cancel: Cancel, progress: &dyn Fn(String)) -> String {
+    fn call_until(
+        &self,
+        fake: &Fake,
+        tool: &str,
+        arguments: Value,
+        cancel: Cancel,
+        progress: &dyn Fn(String),
+    ) -> String {
         let here = self.0.path().to_owned();
         let folders = Folders { current: Some(here.clone()), home: None, temporary: here };
-        let (engine, session) = (Engine::new(fake.backends()), Session::new(Caller::default().in_folders(folders)));
+        let (engine, session) =
+            (Engine::new(fake.backends()), Session::new(Caller::default().in_folders(folders)));
         let executor = Executor::new(&engine, &session.caller, cancel);
-        let reply = session.call_tool(&executor, progress, tool, arguments.as_object().unwrap().clone());
+        let reply =
+            session.call_tool(&executor, progress, tool, arguments.as_object().unwrap().clone());
         self.without_path(&reply.map_or_else(|error| error.to_string(), |reply| reply.text))
     }
 }

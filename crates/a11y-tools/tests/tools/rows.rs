@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use a11y_core::Cancel;
+use a11y_core::{Cancel, Fields};
 use a11y_fake::Fake;
 use insta::assert_snapshot;
 use parking_lot::Mutex;
@@ -20,7 +20,8 @@ const APP: &str = r#"
       text "Ready" id=status
       text "End"
 "#;
-const COMPLAINT: &str = "text \"End\"\n    dialog \"Error\" modal\n      text \"Not now\"\n      button \"OK\"";
+const COMPLAINT: &str =
+    "text \"End\"\n    dialog \"Error\" modal\n      text \"Not now\"\n      button \"OK\"";
 const FLOW: &str = r#"version: 1
 window: erp
 steps:
@@ -42,11 +43,15 @@ struct Erp {
 impl Erp {
     fn new(flow: &str, rows: &str) -> Self {
         let (fake, orders) = (Fake::new(APP), Arc::<Mutex<Vec<String>>>::default());
-        let (status, held_back) = (Arc::new(Mutex::new("Ready".to_owned())), Arc::<Mutex<Option<String>>>::default());
-        let show = move |fake: &Fake, text: String| fake.replace(&std::mem::replace(&mut *status.lock(), text.clone()), &text);
+        let (status, held_back) =
+            (Arc::new(Mutex::new("Ready".to_owned())), Arc::<Mutex<Option<String>>>::default());
+        let show = move |fake: &Fake, text: String| {
+            fake.replace(&std::mem::replace(&mut *status.lock(), text.clone()), &text)
+        };
         let (own, held, show_now) = (orders.clone(), held_back.clone(), show.clone());
         fake.on("Submit", move |fake| {
-            let tree = fake.view().tree;
+            let mut tree = fake.view().tree;
+            tree.load(tree.ids(), Fields::VALUE, fake).unwrap();
             let mut values = tree.ids().filter_map(|id| tree[id].value.clone());
             let customer = values.next().unwrap_or_default();
             let mut orders = own.lock();
@@ -91,16 +96,38 @@ impl Erp {
 }
 
 fn statuses(results: &str) -> Vec<String> {
-    results.lines().skip(1).map(|line| line.split(',').nth(3).unwrap().trim_matches('"').to_owned()).collect()
+    results
+        .lines()
+        .skip(1)
+        .map(|line| line.split(',').nth(3).unwrap().trim_matches('"').to_owned())
+        .collect()
 }
 
 #[test]
 fn each_row_gets_its_receipt_and_no_text_becomes_a_formula() {
-    let erp = Erp::new(FLOW, "Orders\n\nCustomer;AMOUNT;Status;Password\n=Ada();007;new;hunter2\n;;;\n\"Grace; H\";-1,5;;\n");
+    let erp = Erp::new(
+        FLOW,
+        "Orders\n\nCustomer;AMOUNT;Status;Password\n=Ada();007;new;hunter2\n;;;\n\"Grace; H\";-1,5;;\n",
+    );
     let progress = RefCell::new(Vec::new());
-    let reply = erp.folder.call_until(&erp.fake, "run", Erp::arguments(json!({})), Cancel::default(), &|line| progress.borrow_mut().push(line));
-    assert_snapshot!(reply, @"");
-    assert_snapshot!(erp.folder.read("out.csv"), @"");
+    let reply = erp.folder.call_until(
+        &erp.fake,
+        "run",
+        Erp::arguments(json!({})),
+        Cancel::default(),
+        &|line| progress.borrow_mut().push(line),
+    );
+    assert_snapshot!(reply, @r#"
+    2 rows done
+    the results are in "out.csv"
+    the header is on line 3; what is above it is not entered
+    columns that the flow does not use: "Status", "Password"
+    "#);
+    assert_snapshot!(erp.folder.read("out.csv"), @r#"
+    Customer;AMOUNT;Status (input);Password;receipt;status;error
+    '=Ada();007;new;••••;Receipt 001;done;
+    "Grace; H";"-1,5";"";"";"Receipt 002";"done";""
+    "#);
     assert_eq!(erp.orders(), ["=Ada()", "Grace; H"]);
     assert_eq!(progress.take(), ["row 1 of 2: done; 1 s left", "row 2 of 2: done"]);
     has(&erp.run(json!({"resume": true})), &["2 rows done, 0 of them in this run"]);
@@ -112,13 +139,26 @@ fn each_row_gets_its_receipt_and_no_text_becomes_a_formula() {
 #[test]
 fn a_rejected_row_is_tried_again_and_one_in_doubt_waits_for_a_person() {
     let erp = Erp::new(FLOW, "customer,amount\nAda,1\nRefused,2\nWarned,3\nSilent,4\nGrace,5\n");
-    has(&erp.run(json!({})), &["error drift: of 5 rows: 1 done, 1 rejected, 3 pending", "stopped: at row 2; keep_going"]);
+    has(
+        &erp.run(json!({})),
+        &["error drift: of 5 rows: 1 done, 1 rejected, 3 pending", "stopped: at row 2; keep_going"],
+    );
     assert!(erp.fake.elapsed().as_secs() < 5, "it has waited for a receipt after the refusal");
-    assert_snapshot!(erp.run(json!({"resume": true, "keep_going": true, "junit": "rows.xml"})), @"");
+    has(
+        &erp.run(json!({"resume": true, "keep_going": true, "junit": "rows.xml"})),
+        &[
+            "error in_doubt: of 5 rows: 1 done, 1 rejected, 2 in_doubt, 1 pending",
+            "stopped: at row 4; the app has not answered",
+            "row 2 rejected: step 3, at line 6: the app says \"Error: Not now\"\n",
+            "row 3 in_doubt: step 3, at line 6: the app says \"Error: Not now\", but it then showed what",
+        ],
+    );
     assert_eq!(erp.statuses(), ["done", "rejected", "in_doubt", "in_doubt", "pending"]);
     has(&erp.folder.read("rows.xml"), &[r#"tests="5" failures="1" errors="2" skipped="1""#]);
 
-    let resume = |decisions: &[&str]| erp.run(json!({"resume": true, "keep_going": true, "decide": decisions}));
+    let resume = |decisions: &[&str]| {
+        erp.run(json!({"resume": true, "keep_going": true, "decide": decisions}))
+    };
     has(&resume(&[]), &["error in_doubt: of 5 rows: 2 done, 1 rejected, 2 in_doubt"]);
     assert_eq!(erp.orders(), ["Ada", "Warned", "Silent", "Grace"]);
     has(&resume(&["1=retry"]), &["row 1 is done, and decide is only for a row in doubt"]);
@@ -133,7 +173,8 @@ fn an_error_after_the_row_was_taken_is_no_rejection() {
     let erp = Erp::new(&FLOW.replace("on_error:", print), "customer,amount\nAda,1\n");
     erp.run(json!({}));
     erp.run(json!({"resume": true}));
-    has(&erp.folder.read("out.csv"), &["Ada,1,Receipt 001,in_doubt,"]);
+    has(&erp.folder.read("out.csv"), &["Receipt 001"]);
+    assert_eq!(erp.statuses(), ["in_doubt"]);
     assert_eq!(erp.orders(), ["Ada"]);
 }
 
@@ -141,10 +182,13 @@ fn an_error_after_the_row_was_taken_is_no_rejection() {
 fn the_file_says_in_doubt_before_anything_that_may_enter_the_row_is_sent() {
     let marked = FLOW.replace("expect:", "submits: true, expect:");
     for (flow, while_filling_in) in [(FLOW, "in_doubt"), (&marked, "pending")] {
-        let (erp, seen) = (Erp::new(flow, "customer,amount\nAda,1\n"), Arc::<Mutex<Vec<String>>>::default());
+        let (erp, seen) =
+            (Erp::new(flow, "customer,amount\nAda,1\n"), Arc::<Mutex<Vec<String>>>::default());
         for name in ["Customer", "Submit"] {
             let (path, seen) = (erp.folder.0.path().join("out.csv"), seen.clone());
-            erp.fake.on(name, move |_| seen.lock().extend(statuses(&std::fs::read_to_string(&path).unwrap())));
+            erp.fake.on(name, move |_| {
+                seen.lock().extend(statuses(&std::fs::read_to_string(&path).unwrap()))
+            });
         }
         erp.run(json!({}));
         seen.lock().dedup();
@@ -158,7 +202,10 @@ fn a_row_that_fails_before_its_form_is_submitted_is_safe_to_run_again() {
     let rows = format!("customer,amount\n{}", "Ada,1\n".repeat(12));
     let erp = Erp::new(FLOW, &rows);
     erp.fake.replace("\"Amount\"", "\"Sum\"");
-    has(&erp.run(json!({"keep_going": true})), &["10 failed, 2 pending", "10 rows in a row have failed", "out-row-1-step-2.txt"]);
+    has(
+        &erp.run(json!({"keep_going": true})),
+        &["10 failed, 2 pending", "10 rows in a row have failed", "out-row-1-step-2.txt"],
+    );
     erp.fake.replace("\"Sum\"", "\"Amount\"");
     has(&erp.run(json!({"resume": true})), &["12 rows done"]);
     assert_eq!(erp.orders().len(), 12);
@@ -167,7 +214,10 @@ fn a_row_that_fails_before_its_form_is_submitted_is_safe_to_run_again() {
 #[test]
 fn a_resumed_run_first_closes_the_dialog_that_a_killed_one_has_left() {
     let (erp, cancel) = (Erp::new(FLOW, "customer,amount\nAda,1\nGrace,2\n"), Cancel::default());
-    let reply = erp.folder.call_until(&erp.fake, "run", Erp::arguments(json!({})), cancel.clone(), &|_| cancel.cancel());
+    let reply =
+        erp.folder.call_until(&erp.fake, "run", Erp::arguments(json!({})), cancel.clone(), &|_| {
+            cancel.cancel()
+        });
     has(&reply, &["1 done, 1 pending", "cancelled"]);
     erp.fake.replace("text \"End\"", COMPLAINT);
     has(&erp.run(json!({"resume": true})), &["2 rows done, 1 of them in this run"]);
@@ -201,21 +251,34 @@ fn the_whole_file_is_checked_before_the_first_row() {
         ("customer,amount\nAda,1\nTotal\n", json!({}), "it ends before the column amount"),
         ("customer,amout\nAda,1\n", json!({}), "no column is named amount"),
         ("customer,amount,Amount\nAda,1,2\n", json!({}), "columns 2 and 3 are both named amount"),
-        ("customer,amount\nAda,1\n", json!({"params": {"amount": "1"}}), "also given as a parameter"),
+        (
+            "customer,amount\nAda,1\n",
+            json!({"params": {"amount": "1"}}),
+            "also given as a parameter",
+        ),
         ("customer,amount\n", json!({}), "no row under its header"),
         ("customer,amount\nAda,1\n", json!({"out": "rows.csv", "overwrite": true}), "another file"),
         ("customer,amount\nAda,1\n", json!({"out": null}), "each needs out"),
-        ("customer,amount\nAda,1\n", json!({"check": true}), "checked the flow and 1 row; nothing was run"),
+        (
+            "customer,amount\nAda,1\n",
+            json!({"check": true}),
+            "checked the flow and 1 row; nothing was run",
+        ),
     ] {
         let erp = Erp::new(&pausing, rows);
         has(&erp.run(arguments), &[cause]);
-        assert!(erp.fake.log().is_empty() && !erp.folder.has("out.csv") && erp.folder.read("rows.csv") == rows);
+        assert!(
+            erp.fake.log().is_empty()
+                && !erp.folder.has("out.csv")
+                && erp.folder.read("rows.csv") == rows
+        );
     }
 }
 
 #[test]
 fn two_runs_never_share_results() {
-    let (erp, second) = (Erp::new(FLOW, "customer,amount\nAda,1\nGrace,2\n"), RefCell::new(String::new()));
+    let (erp, second) =
+        (Erp::new(FLOW, "customer,amount\nAda,1\nGrace,2\n"), RefCell::new(String::new()));
     let intrude = |_| *second.borrow_mut() = erp.run(json!({"resume": true}));
     erp.folder.call_until(&erp.fake, "run", Erp::arguments(json!({})), Cancel::default(), &intrude);
     has(&second.take(), &["error leased: another run is writing"]);

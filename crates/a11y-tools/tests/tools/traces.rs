@@ -6,10 +6,10 @@ use serde_json::json;
 use crate::{Folder, has};
 
 const APP: &str = r#"
-    window "Login" app=login
-      textbox "User"
-      textbox "API key" = "sk-already-there"
-      textbox "Password" password
+    window "Login" app=login at=0,0,400,300
+      textbox "User" at=10,10,100,20
+      textbox "API key" = "sk-already-there" at=10,40,100,20
+      textbox "Password" password at=10,70,100,20
       button "Go"
       text "Ready" id=status
 "#;
@@ -17,7 +17,8 @@ const APP: &str = r#"
 fn trace(steps: serde_json::Value) -> String {
     let (fake, folder) = (Fake::new(APP), Folder::with(&[]));
     fake.on("Go", |fake| fake.replace("Ready", "<script>alert(1)</script>"));
-    let reply = folder.call(&fake, "run", json!({"steps": steps, "window": "login", "trace": "run.html"}));
+    let reply =
+        folder.call(&fake, "run", json!({"steps": steps, "window": "login", "trace": "run.html"}));
     has(&reply, &["the trace is in \"run.html\""]);
     folder.read("run.html")
 }

@@ -10,7 +10,8 @@ use crate::session::context::Walk;
 use crate::toolkit::gtk::order;
 use crate::toolkit::gtk3::combo_box::read_combo_values;
 use crate::toolkit::gtk3::tree_view::{
-    find_toggle_cells, is_tree_view, mark_rows_out_of_view, mark_stale_text, refine_cell,
+    find_toggle_cells, is_tree_view, mark_alternative_renderers, mark_rows_out_of_view,
+    mark_stale_text, refine_cell,
 };
 use crate::toolkit::gtk3::widget::{is_page_wrapper, is_widget};
 
@@ -47,6 +48,7 @@ pub(crate) fn refine_widgets(walk: &mut Walk) -> Result<()> {
             refine_cell(walk, index, &toggles);
         }
     }
+    mark_alternative_renderers(walk)?;
     // Boxes are skipped: they already list their children in order, and each position costs GTK a
     // call to the X server.
     let mut containers = order::containers(walk);

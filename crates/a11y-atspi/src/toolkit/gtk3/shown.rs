@@ -31,6 +31,7 @@ pub(crate) fn hide_unshown_widgets(walk: &mut Walk, level: &[usize]) -> Result<(
             walk.ancestors(index).take(3).any(|ancestor| ancestor.element.role == Role::Row);
         walk.nodes[index].element.is(States::OFFSCREEN)
             && !in_row
+            && !is_scrolled_tab(walk, index)
             && !walk.nodes[index].element.has(Traits::WEB)
     };
     let (maybe, hidden): (Vec<_>, Vec<_>) = level
@@ -48,6 +49,13 @@ pub(crate) fn hide_unshown_widgets(walk: &mut Walk, level: &[usize]) -> Result<(
         walk.nodes[index].element.states ^= States::OFFSCREEN | States::HIDDEN;
     }
     Ok(())
+}
+
+/// Whether it is a tab that does not fit in its strip. A notebook that has no strip shows none of its tabs.
+fn is_scrolled_tab(walk: &Walk, index: usize) -> bool {
+    let mut tabs = walk.parent(index).into_iter().flat_map(|notebook| &notebook.children);
+    walk.nodes[index].element.role == Role::Tab
+        && tabs.any(|&tab| walk.nodes[tab].has(State::Showing))
 }
 
 fn may_be_scrolled_away(walk: &Walk, index: usize) -> bool {

@@ -2,7 +2,7 @@
 
 use a11y_core::{Result, Role, States, Traits};
 use atspi::Role as Native;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use crate::model::node::Node;
 use crate::protocol::call::{Arguments, Call};
@@ -126,6 +126,55 @@ pub(super) fn refine_cell(walk: &mut Walk, index: usize, toggle_cells: &HashSet<
         walk.nodes[added].element.traits |= toggles;
         walk.nodes[added].element.states -= States::SELECTED | States::FOCUSED;
     }
+}
+
+/// Marks the cells of columns that draw one of several renderers in each row. Every renderer claims to
+/// show, and keeps the value of the last row that used it. Their widths are those of one row, whichever
+/// GTK laid out last, so they tell only that the column is of this kind.
+pub(super) fn mark_alternative_renderers(walk: &mut Walk) -> Result<()> {
+    let has_content = |node: &Node| {
+        node.element.role == Role::Checkbox
+            || (node.element.role == Role::Text && !node.element.name.is_empty())
+    };
+    let mut columns = HashMap::<_, Vec<(usize, Vec<usize>)>>::default();
+    for (index, cell) in walk.nodes.iter().enumerate() {
+        let is_cell =
+            cell.native_role() == Native::TableCell && is_widget(cell) && cell.children.len() > 1;
+        let Some(row) = walk.parent(index).filter(|_| is_cell) else { continue };
+        let parts: Vec<_> =
+            cell.children.iter().copied().filter(|&part| has_content(&walk.nodes[part])).collect();
+        if parts.len() > 1 {
+            columns
+                .entry((row.parent, row.children.iter().position(|&own| own == index)))
+                .or_default()
+                .push((index, parts));
+        }
+    }
+    for cells in columns.into_values() {
+        let sample = cells.iter().max_by_key(|(index, parts)| {
+            (!walk.nodes[*index].element.is(States::OFFSCREEN), parts.len())
+        });
+        let Some((_, parts)) = sample else { continue };
+        walk.measure(parts.clone())?;
+        let is_drawn = |part: &&usize| {
+            walk.nodes[**part].element.bounds.is_some_and(|bounds| bounds.width > 0)
+        };
+        // One text that comes and goes beside another is only a badge, such as a count.
+        let has_alternatives = match parts.iter().filter(is_drawn).collect::<Vec<_>>()[..] {
+            [&only] => parts.len() > 2 || walk.nodes[only].element.role == Role::Checkbox,
+            _ => false,
+        };
+        for (index, _) in cells.iter().filter(|_| has_alternatives) {
+            for part in walk.nodes[*index].children.clone() {
+                walk.nodes[part].dropped = true;
+            }
+            let cell = &mut walk.nodes[*index].element;
+            cell.name.clear();
+            cell.states -= States::CHECKABLE | States::CHECKED;
+            cell.traits |= Traits::UNREAD_CHOICE;
+        }
+    }
+    Ok(())
 }
 
 /// Marks a tree view whose cells may keep their old text after an edit.

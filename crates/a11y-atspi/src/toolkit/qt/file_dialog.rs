@@ -10,7 +10,7 @@ use crate::session::context::Walk;
 pub(super) fn mark(walk: &mut Walk) -> Result<()> {
     for index in 0..walk.nodes.len() {
         if walk.nodes[index].element.role == Role::Dialog && is_qt_dialog(walk, index) {
-            walk.nodes[index].element.traits |= Traits::FILE_DIALOG;
+            walk.nodes[index].element.traits |= Traits::FILE_DIALOG | Traits::SPLITS_AT_QUOTES;
         }
     }
     mark_kde_dialogs(walk)
@@ -40,7 +40,7 @@ fn mark_kde_dialogs(walk: &mut Walk) -> Result<()> {
         if is_kde_name_field(&id.name()) {
             let dialog = walk.root_of(index);
             walk.nodes[index].element.traits |= Traits::FILE_NAME;
-            walk.nodes[dialog].element.traits |= Traits::FILE_DIALOG;
+            walk.nodes[dialog].element.traits |= Traits::FILE_DIALOG | Traits::SPLITS_AT_QUOTES;
         }
     }
     Ok(())

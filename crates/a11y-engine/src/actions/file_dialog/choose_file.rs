@@ -4,7 +4,7 @@ use std::path::Path;
 
 use a11y_core::diff::Change;
 use a11y_core::text::quote_short;
-use a11y_core::{Code, Error, Result};
+use a11y_core::{Code, Error, Result, Traits};
 
 use crate::actions::file_dialog::entry::enter_path;
 use crate::actions::pipeline::run_plan;
@@ -119,6 +119,15 @@ fn count_windows(op: &Operation) -> usize {
 
 fn complete_dialog(op: &mut Operation, path: &str) -> Result<Postcondition> {
     let label = op.label();
+    if path.contains('"') && op.element().has(Traits::SPLITS_AT_QUOTES) {
+        let message = format!(
+            "{label} would take the quotes in {} for a list of other names",
+            quote_short(path)
+        );
+        return Err(
+            Error::new(Code::Unsupported, message).with_hint("use a name without double quotes")
+        );
+    }
     let window = bring_forward(op, Raise::IfUnfocused)?;
     let (before, windows_before) = (op.target.clone(), count_windows(op));
     enter_path(op, window, path)?;

@@ -7,6 +7,7 @@ use crate::command::target::TargetSpec;
 use crate::reads::assert::compare_outline;
 use crate::reads::elements::load_whole;
 use crate::reads::expect::observation::Observation;
+use crate::snapshot::labels::label_of;
 use crate::snapshot::model::Snapshot;
 use crate::snapshot::reader::Reader;
 
@@ -24,7 +25,7 @@ pub(crate) fn observe_pattern(
         Ok(label) => Ok(Observation::new(Some(true), format!("{label} matches it"))),
         Err(error) if error.code() == Code::NotFound => {
             let mut nodes = roots.iter().flat_map(|&id| snapshot.node(id).subtree());
-            let is_whole = !nodes.any(|node| node.is_truncated());
+            let is_whole = !nodes.any(|node| node.is_truncated() || node.length.is_some());
             let error = error.for_programs();
             let (seen, details) = (error.message().to_owned(), error.seen().to_vec());
             Ok(Observation { holds: is_whole.then_some(false), seen, details })
@@ -55,6 +56,13 @@ pub(crate) fn observe_whole(
         [expected, &stable_outline(snapshot.tree(), &roots)].map(|text| mask.reply(text));
     let (expected, seen) = (lines_of(&expected), lines_of(&outline));
     if expected == seen {
+        let mut nodes = roots.iter().flat_map(|&id| snapshot.node(id).subtree());
+        if let Some(long) = nodes.find(|node| node.length.is_some()) {
+            return Ok(Observation::new(
+                None,
+                format!("the text of {} is too long for an outline", label_of(reader, long)),
+            ));
+        }
         return Ok(Observation::new(Some(true), "it has that outline".to_owned()));
     }
     let is_same = |(expected, seen): &(&&str, &&str)| expected == seen;

@@ -52,6 +52,19 @@ pub(crate) fn observe_text(
     test: &TextTest,
 ) -> Result<Observation> {
     let roots = load_whole(reader, snapshot, spec, Fields::VALUE)?;
+    // A snapshot has only the start of a long text.
+    let all = roots.iter().flat_map(|&root| snapshot.tree().subtree(root));
+    let (long, snapshot) = (
+        all.filter(|&id| snapshot.node(id).length.is_some()).collect::<Vec<_>>(),
+        &mut snapshot.clone(),
+    );
+    for id in long {
+        let whole = text_range_of(&reader.call, &snapshot.node(id), 0..MAX_CHARS)?;
+        if let Some(whole) = whole.filter(|whole| !whole.is_cut && whole.length <= MAX_CHARS) {
+            let element = &mut snapshot.view.tree[id];
+            (element.value, element.length) = (Some(whole.text), None);
+        }
+    }
     let roots = roots.iter().map(|&id| snapshot.node(id));
     let nodes = roots.clone().flat_map(Node::subtree);
     let text = roots.clone().map(shown_text).collect::<Vec<_>>().join(" ");
