@@ -119,6 +119,8 @@ class Calls(ABC):
         range: str | None = None,
         search: str | None = None,
         format: bool | None = None,
+        path: str | None = None,
+        overwrite: bool | None = None,
         timeout: float | None = None,
         confirm: Confirm | None = None,
     ) -> Reply:
@@ -129,6 +131,8 @@ class Calls(ABC):
         - `range`: From 1: characters, items or rows 3:40, or cells A1:D20
         - `search`: List the places where this text occurs, in a text or table of any size
         - `format`: Also list the formats of a sheet's cells
+        - `path`: Save all of a table in this .csv file, or of a text in a .txt file
+        - `overwrite`: Replace the file
         """
         return self._send(
             "read",
@@ -138,6 +142,8 @@ class Calls(ABC):
                 "range": range,
                 "search": search,
                 "format": format,
+                "path": path,
+                "overwrite": overwrite,
             },
             timeout,
             confirm,
@@ -805,7 +811,13 @@ class Calls(ABC):
         window: str | None = None,
         keep_going: bool | None = None,
         junit: str | None = None,
+        trace: str | None = None,
         overwrite: bool | None = None,
+        each: str | None = None,
+        out: str | None = None,
+        resume: bool | None = None,
+        decide: Sequence[str] | None = None,
+        check: bool | None = None,
         screenshot: bool | None = None,
         timeout: float | None = None,
         confirm: Confirm | None = None,
@@ -813,14 +825,20 @@ class Calls(ABC):
         """Do many steps in one call, such as filling in a form. It stops at the first failure.
         The reply has a line for each step, then the changes.
 
-        - `path`: A flow file, in place of steps
+        - `path`: A flow file or a folder of them, in place of steps
         - `steps`: Each is a tool's arguments plus tool:
         {"tool":"set","target":"e3","value":"Ada"}
         - `params`: The text for each ${name}
         - `window`: For the steps that name no window
-        - `keep_going`: Go on after a step fails
+        - `keep_going`: Go on after a step or a row fails
         - `junit`: Write a JUnit report to this file
-        - `overwrite`: Replace the report
+        - `trace`: Write an HTML page of each step to this file
+        - `overwrite`: Replace the reports
+        - `each`: Run it once for each row of this CSV file, whose columns are its params
+        - `out`: The CSV file for each row's result
+        - `resume`: Go on from out, without the rows that are done or in doubt
+        - `decide`: A person's word on rows in doubt: 17=done, 18=retry
+        - `check`: Only check the files
         - `screenshot`: Add a small picture
         """
         return self._send(
@@ -832,7 +850,13 @@ class Calls(ABC):
                 "window": window,
                 "keep_going": keep_going,
                 "junit": junit,
+                "trace": trace,
                 "overwrite": overwrite,
+                "each": each,
+                "out": out,
+                "resume": resume,
+                "decide": decide,
+                "check": check,
                 "screenshot": screenshot,
             },
             timeout,
@@ -978,6 +1002,21 @@ class Calls(ABC):
         """
         return self._send("table", {"target": target, "window": window}, timeout, confirm)
 
+    def whole_text(
+        self,
+        *,
+        target: str,
+        window: str | None = None,
+        timeout: float | None = None,
+        confirm: Confirm | None = None,
+    ) -> Reply:
+        """Give all of a text, or fail.
+
+        - `target`: A ref or a selector
+        - `window`: App or window, as in tree
+        """
+        return self._send("whole_text", {"target": target, "window": window}, timeout, confirm)
+
     def expect(
         self,
         *,
@@ -1064,3 +1103,18 @@ class Calls(ABC):
         - `pid`: The process that open gave
         """
         return self._send("output", {"pid": pid}, timeout, confirm)
+
+    def trace(
+        self,
+        *,
+        path: str | None = None,
+        overwrite: bool | None = None,
+        timeout: float | None = None,
+        confirm: Confirm | None = None,
+    ) -> Reply:
+        """End the trace of this program's calls, and start another.
+
+        - `path`: An .html file. Without it, the trace only ends
+        - `overwrite`: Replace the file
+        """
+        return self._send("trace", {"path": path, "overwrite": overwrite}, timeout, confirm)
