@@ -19,7 +19,7 @@ from ._results.actions import Change, ChangeKind, MenuEntry, Outcome, Run, Saved
 from ._results.desktop import AppInfo, AppOutput, Apps, Check, Diagnosis, Display, WindowInfo
 from ._results.events import Event, Polled
 from ._results.pixels import Recognition, Screenshot, TextLine
-from ._results.reads import Listing, Matches, Occurrence, Reading, Snapshot, Table, Waited
+from ._results.reads import Listing, Matches, Occurrence, Picked, Reading, Snapshot, Table, Waited
 from ._selectors import quote
 from ._values import Value
 from ._window import App, Window
@@ -54,6 +54,7 @@ __all__ = [
     "Node",
     "Occurrence",
     "Outcome",
+    "Picked",
     "Point",
     "Polled",
     "Reading",

@@ -18,7 +18,7 @@ from ._reply import Reply
 from ._results.actions import Outcome, parse_outcome
 from ._results.desktop import AppOutput
 from ._results.pixels import Screenshot, parse_added_screenshot
-from ._results.reads import Listing, parse_listing
+from ._results.reads import Listing, Picked, parse_listing, parse_picked
 from ._selectors import as_step
 from ._session import Session
 from ._values import StrPath, optional_nonblank, path_text
@@ -52,6 +52,10 @@ class Window(Container, VideoCamera):
         frame = frame.frame if isinstance(frame, Screenshot) else frame
         frame = optional_nonblank(frame, "the frame")
         return Point(self._calls, self._window, frame, x, y, live=live)
+
+    def find_at(self, x: int, y: int, *, timeout: float | None = None) -> Picked:
+        """The element at a point of the window, in the units of its bounds, with a selector."""
+        return parse_picked(self._calls.find(window=self._window, at=f"{x},{y}", timeout=timeout))
 
     def events(
         self, kinds: Sequence[EventKind | str] = (), *, timeout: float | None = None

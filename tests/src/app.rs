@@ -16,6 +16,7 @@ pub struct App {
 #[derive(Clone, Copy, PartialEq)]
 enum LogSource {
     Stdout,
+    BothStreams,
     BrowserConsole,
 }
 
@@ -23,6 +24,11 @@ impl App {
     /// Starts an app whose log is its stdout.
     pub fn start(command: &mut Command) -> Self {
         Self::spawn(command, LogSource::Stdout)
+    }
+
+    /// Starts a command whose log is its stdout and its stderr.
+    pub fn start_with_stderr(command: &mut Command) -> Self {
+        Self::spawn(command, LogSource::BothStreams)
     }
 
     /// Starts a browser, whose log is the marked lines of its console.
@@ -33,11 +39,11 @@ impl App {
     fn spawn(command: &mut Command, source: LogSource) -> Self {
         let is_browser = source == LogSource::BrowserConsole;
         let (reader, writer) = std::io::pipe().unwrap();
-        if is_browser {
-            command.stdout(Stdio::null()).stderr(writer);
-        } else {
-            command.stdout(writer).stderr(Stdio::null());
-        }
+        match source {
+            LogSource::Stdout => command.stdout(writer).stderr(Stdio::null()),
+            LogSource::BothStreams => command.stdout(writer.try_clone().unwrap()).stderr(writer),
+            LogSource::BrowserConsole => command.stdout(Stdio::null()).stderr(writer),
+        };
         let child = command.stdin(Stdio::null()).process_group(0).spawn();
         let program = command.get_program().display();
         let child =

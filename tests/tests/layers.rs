@@ -28,9 +28,11 @@ const ENGINE: &[&str] = &[
     "actions",
     "reads",
     "batch",
+    "codegen",
     "caller",
     "engine",
     "executor",
+    "record_person",
     "step_checks",
     "trace_facts",
 ];

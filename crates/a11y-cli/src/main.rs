@@ -1,8 +1,10 @@
 //! The `a11y` command.
 
+mod codegen;
 mod colour;
 mod driver;
 mod parser;
+mod pick;
 mod replay;
 mod self_test;
 mod setup;
@@ -66,6 +68,10 @@ fn run() -> ExitCode {
         }
         Ok(Request::Replay { file, arguments }) => {
             replay::run(&file, arguments, as_json, cancel_on_signal())
+        }
+        Ok(Request::Pick(settings)) => pick::run(settings, as_json, cancel_on_signal()),
+        Ok(Request::Codegen(request, settings)) => {
+            codegen::run(request, settings, as_json, &cancel_on_signal())
         }
         Ok(Request::Daemon(request)) => daemon(request, as_json),
         Ok(Request::Stop) => stop_all(as_json),

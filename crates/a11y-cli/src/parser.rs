@@ -12,6 +12,7 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use serde_json::Value;
 
+use crate::codegen;
 use crate::setup::{self, Generated};
 
 pub(crate) enum Request {
@@ -22,6 +23,8 @@ pub(crate) enum Request {
     Print(Generated),
     Watch { arguments: Arguments, settings: Settings },
     Replay { file: PathBuf, arguments: Arguments },
+    Pick(Settings),
+    Codegen(a11y_flow::CodegenRequest, Settings),
     Daemon(Daemon),
     Stop,
     Resume,
@@ -200,6 +203,12 @@ fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
         .mut_subcommand("open", |open| open.arg(words))
         .mut_subcommand("dump", with_replay)
         .subcommand(watch_command())
+        .subcommand(
+            Command::new("pick").about(
+                "Point at an element, and print its selector. The app does not get the click.",
+            ),
+        )
+        .subcommand(codegen::command())
         .subcommand(call)
         .subcommand(daemon_command())
         .subcommand(
@@ -282,6 +291,8 @@ fn request(all: &ArgMatches) -> Result<Request> {
         "mcp" => Request::Mcp { settings: load()?, config, trace: mcp_server::trace_path(matches) },
         "driver" if matches.get_flag("describe") => Request::DescribeDriver,
         "driver" => Request::Driver(load()?),
+        "pick" => Request::Pick(load()?),
+        "codegen" => Request::Codegen(codegen::request(matches)?, load()?),
         "stop" => Request::Stop,
         "resume" => Request::Resume,
         "headless" => {

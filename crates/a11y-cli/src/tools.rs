@@ -28,7 +28,7 @@ pub(crate) fn print_note(line: String) {
 
 /// Prompts only if a human must confirm and a terminal is attached. Otherwise the caller can pass
 /// `--confirm`, and a script must not be left waiting for input.
-fn confirmation_prompt(settings: &Settings) -> &'static dyn Fn(&str) -> Answer {
+pub(crate) fn confirmation_prompt(settings: &Settings) -> &'static dyn Fn(&str) -> Answer {
     let can_ask = settings.confirm_by == ConfirmBy::Human
         && std::io::stdin().is_terminal()
         && std::io::stderr().is_terminal();

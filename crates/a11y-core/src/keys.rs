@@ -1,5 +1,7 @@
 //! Key chords, as in `Cmd+A Delete`.
 
+use std::fmt;
+
 use crate::text::{closest, quote_short};
 use crate::{Error, Result};
 
@@ -90,6 +92,30 @@ impl Chord {
 impl From<Key> for Chord {
     fn from(key: Key) -> Self {
         Self { modifiers: Vec::new(), key }
+    }
+}
+
+impl Key {
+    /// Every key that has a name, as opposed to a character or a number.
+    pub fn named() -> impl Iterator<Item = Self> {
+        NAMES.iter().map(|(key, _)| *key)
+    }
+}
+
+/// As [`parse_chords`] reads it.
+impl fmt::Display for Chord {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.modifiers.iter().try_for_each(|modifier| write!(f, "{modifier:?}+"))?;
+        let name = NAMES.iter().find(|(key, _)| *key == self.key).map_or("", |(_, names)| names[0]);
+        match self.key {
+            Key::Function(number) => write!(f, "F{number}"),
+            Key::Keypad(digit) if name.is_empty() => write!(f, "Numpad{digit}"),
+            Key::Char(letter) if name.is_empty() && self.modifiers.is_empty() => {
+                write!(f, "{letter}")
+            }
+            Key::Char(letter) if name.is_empty() => write!(f, "{}", letter.to_ascii_uppercase()),
+            _ => write!(f, "{}{}", name[..1].to_uppercase(), &name[1..]),
+        }
     }
 }
 
@@ -238,6 +264,17 @@ mod tests {
             parse_chords("Numpad5 KP_Enter Num_Lock Mute").unwrap(),
             others.map(Chord::from)
         );
+    }
+
+    #[test]
+    fn a_printed_chord_reads_back() {
+        let others = [Key::Char('é'), Key::Char('s'), Key::Function(5), Key::Keypad('7')];
+        for key in Key::named().chain(others) {
+            for modifiers in [vec![], vec![Modifier::Ctrl, Modifier::Alt]] {
+                let chord = Chord { modifiers, key };
+                assert_eq!(parse_chords(&chord.to_string()).unwrap(), [chord]);
+            }
+        }
     }
 
     #[test]

@@ -48,8 +48,8 @@ pub use a11y_core::{Code, Error, Result, Role, State};
 pub use a11y_engine::{
     AppInfo, AppOutput, Apps, Bounds, Change, Diagnosis, ElementInfo, ElementNode, ElementTree,
     Event, EventKind, Exported, ImageFormat, Listing, Matches, MenuEntry, Occurrence, Opened,
-    Outcome, Polled, Reading, Recognition, Screenshot, Side, Table, TextLine, Until, Verdict, Via,
-    Waited, WindowInfo,
+    Outcome, Picked, Polled, Reading, Recognition, Screenshot, Side, Table, TextLine, Until,
+    Verdict, Via, Waited, WindowInfo,
 };
 
 pub use builder::Builder;

@@ -9,7 +9,7 @@ use a11y_engine::{ActionKind, Command, DumpCommand, OutputFile, QuitMode, Window
 use crate::client::{Client, path_to_string};
 use crate::{
     AppOutput, Camera, DumpOptions, ElementTree, Error, EventKind, Events, Listing, Locator,
-    Outcome, Result, Role, Side, Until, Waited,
+    Outcome, Picked, Result, Role, Side, Until, Waited,
 };
 
 /// An app with all its windows, or one window with its dialogs.
@@ -56,6 +56,12 @@ impl Window {
     /// The elements that a selector or a ref points at.
     pub fn locator(&self, target: impl Into<String>) -> Locator {
         self.whole.locator(target)
+    }
+
+    /// The element at a point of the window, with a selector for it.
+    pub fn find_at(&self, x: i32, y: i32) -> Result<Picked> {
+        let point = a11y_core::Point::new(x, y);
+        self.whole.client.execute(Command::FindAt(self.whole.target()?, point))
     }
 
     /// The elements that have this role and this name, whatever characters are in it.

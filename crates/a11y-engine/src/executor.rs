@@ -38,6 +38,7 @@ use crate::reads::element::read_element;
 use crate::reads::elements::read_elements;
 use crate::reads::expect::check::expect;
 use crate::reads::find::find_elements;
+use crate::reads::pick::{find_at, pick};
 use crate::reads::table::read_table;
 use crate::reads::tree::read_tree;
 use crate::reads::wait::{WaitResult, wait_for};
@@ -122,6 +123,11 @@ impl<'a> Executor<'a> {
     #[must_use]
     pub fn asking(self, ask: &'a dyn Fn(&str) -> Answer) -> Self {
         Self { ask, ..self }
+    }
+
+    #[must_use]
+    pub fn cancelled_by(self, cancel: Cancel) -> Self {
+        Self { cancel, ..self }
     }
 
     #[must_use]
@@ -308,6 +314,8 @@ impl<'a> Executor<'a> {
                 expect(reader, &engine.input.leases, command).map(Output::Expected)
             }
             Command::Find(find) => find_elements(reader, find).map(Output::Find),
+            Command::FindAt(spec, point) => find_at(reader, spec, *point).map(Output::Picked),
+            Command::Pick => pick(reader).map(Output::Picked),
             Command::Read(read) => {
                 read_element(reader, &engine.input.leases, read).map(Output::Read)
             }

@@ -7,6 +7,7 @@ mod actions;
 mod batch;
 mod caller;
 mod capture;
+mod codegen;
 mod command;
 mod engine;
 mod events;
@@ -15,6 +16,7 @@ mod input;
 mod policy;
 mod query;
 mod reads;
+mod record_person;
 mod recording;
 mod render;
 mod report;
@@ -57,6 +59,7 @@ pub use crate::engine::Engine;
 pub use crate::executor::Executor;
 pub use crate::policy::consent::Answer;
 pub use crate::query::absence::LastSeen;
+pub use crate::record_person::record_person;
 pub use crate::render::app_output::AppOutput;
 pub use crate::render::capture::{Recognition, Screenshot};
 pub use crate::render::change::change_lines;
@@ -66,6 +69,7 @@ pub use crate::render::desktop::{AppInfo, Apps, ClipboardText, Diagnosis, Opened
 pub use crate::render::events::{Polled, Watching};
 pub use crate::render::label::quote_path;
 pub use crate::render::outcome::Outcome;
+pub use crate::render::pick::Picked;
 pub use crate::render::reading::{Occurrence, Reading};
 pub use crate::render::redact::Redact;
 pub use crate::render::reply::{FromOutput, Image, Reply};
@@ -90,12 +94,12 @@ pub use crate::report::elements::{Change, ElementNode, ElementTree, Table};
 pub use crate::report::label::{AppLabel, Gap, Label, NearMiss, Unsearched, WindowState};
 pub use crate::report::note::{KeyboardReason, Note, PointerReason, RealKeysReason, ValueDoubt};
 pub use crate::report::read::{
-    Content, ExportReport, ExportedUnit, FindReport, Match, OutlineLine, OutlineReport,
+    Content, ExportReport, ExportedUnit, FindReport, Match, OutlineLine, OutlineReport, PickReport,
     ProbeObstacle, Properties, ReadBody, ReadReport, SearchHit, SearchReport, TextExcerpt,
     TreeReport, Unprobed, WaitEnd, WaitReport,
 };
 pub use crate::report::recording::{
-    Effect, RecordedElement, RecordedTarget, Recording, Secrecy, UnsavedReason,
+    CodegenEvent, Effect, RecordedElement, RecordedTarget, Recording, Secrecy, UnsavedReason,
 };
 pub use crate::report::trace::{Photo, TraceFacts, TracePicture};
 pub use crate::runtime::files::{PendingFile, ReplaceableFile};

@@ -205,3 +205,15 @@ pub(crate) const VIDEO_LENGTH_TOLERANCE: Duration = ms(1000);
 pub(crate) const SUBSCRIPTION_LIFETIME: Duration = ms(300_000);
 /// How often a subscription reads its app when the system sends no event.
 pub(crate) const SUBSCRIPTION_POLL: Duration = ms(400);
+
+// Recording a person
+
+/// How often the app is read without an event: soon after an input, and later.
+pub(crate) const ACTIVE_READ_INTERVAL: Duration = ms(100);
+pub(crate) const IDLE_READ_INTERVAL: Duration = ms(500);
+/// How long an app gets to take in a key or a click before a read counts as showing its result.
+pub(crate) const REACTION_TIME: Scaled = scaled_ms(120);
+/// How long a view may glide on after the wheel has stopped.
+pub(crate) const GLIDE_TIME: Scaled = scaled_ms(300);
+/// A second click within this time makes a double click in every toolkit.
+pub(crate) const MULTI_CLICK_TIME: Duration = ms(400);

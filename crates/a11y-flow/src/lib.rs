@@ -14,6 +14,7 @@ mod toolbox;
 mod trace;
 
 pub use crate::format::file::MAX_STEPS;
+pub use crate::record::codegen::{CodegenRequest, CodegenSource, codegen};
 pub use crate::record::execute::{execute_and_record, execute_call};
 pub use crate::record::history::History;
 pub use crate::record::save::save_flow;

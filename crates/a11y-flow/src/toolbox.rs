@@ -2,7 +2,7 @@
 
 use a11y_core::Result;
 use a11y_core::text::closest;
-use a11y_engine::ToolId;
+use a11y_engine::{Command, ToolId};
 use serde_json::Value;
 
 use crate::key;
@@ -21,6 +21,9 @@ pub trait Toolbox {
     fn coerce_to(&self, scalar: Scalar, key: &str, value: Value) -> Result<Value>;
 
     fn parse(&self, tool: ToolId, arguments: Arguments) -> Result<Request>;
+
+    /// The arguments that [`Self::parse`] would make this command of.
+    fn arguments_of(&self, command: &Command) -> Arguments;
 
     fn takes(&self, tool: ToolId, argument: &str) -> bool {
         self.syntax(tool, argument).is_ok()

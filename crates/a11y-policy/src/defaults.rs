@@ -146,6 +146,13 @@ pub(crate) const YES_WORDS: &[&str] = &[
 ];
 
 #[rustfmt::skip]
+pub(crate) const CANCEL_WORDS: &[&str] = &[
+    "cancel", "close", "abbrechen", "schließen", "annuler", "fermer", "cancelar", "cerrar", "fechar",
+    "annulla", "chiudi", "annuleren", "sluiten", "anuluj", "zrušit", "mégse", "peru", "avbryt",
+    "annuller", "отмена", "отменить", "скасувати", "キャンセル", "取消", "취소",
+];
+
+#[rustfmt::skip]
 pub(crate) const EDIT_MENU_NAMES: &[&str] = &[
     "edit", "bearbeiten", "édition", "edition", "editar", "edición", "modifica", "bewerken",
     "redigera", "rediger", "muokkaa", "edycja", "úpravy", "szerkesztés", "editare", "επεξεργασία",

@@ -15,5 +15,6 @@ pub use secrets::{Secret, SecretValue, Source};
 pub use settings::{SETTINGS, Setting, Settings};
 pub use values::{ConfirmBy, LogLevel, Shape, TimeScale};
 pub use words::{
-    is_about_text, is_edit_menu, is_yes, names_part_of_text, names_password, names_secret,
+    is_about_text, is_cancel, is_edit_menu, is_yes, names_part_of_text, names_password,
+    names_secret,
 };

@@ -100,6 +100,10 @@ impl Settings {
     }
 }
 
+pub fn is_cancel(name: &str) -> bool {
+    is_one_of(name, defaults::CANCEL_WORDS)
+}
+
 pub fn is_yes(name: &str) -> bool {
     is_one_of(name, defaults::YES_WORDS)
 }

@@ -188,6 +188,10 @@ impl Tool {
 pub struct AllTools;
 
 impl Toolbox for AllTools {
+    fn arguments_of(&self, command: &a11y_engine::Command) -> Arguments {
+        crate::unparse::arguments_of(command)
+    }
+
     fn tool_named(&self, name: &str) -> Result<ToolId> {
         Ok(Tool::named(name)?.id)
     }

@@ -9,7 +9,7 @@ use crate::server::{RequestError, Server};
 
 /// The pid of the client that made a resource, in the server's PID namespace. A client on another
 /// machine has none.
-fn client_pid(server: &Server, resource: u32) -> Option<u32> {
+pub(crate) fn client_pid(server: &Server, resource: u32) -> Option<u32> {
     let client = ClientIdSpec { client: resource, mask: ClientIdMask::LOCAL_CLIENT_PID };
     server.conn.res_query_client_ids(&[client]).ok()?.reply().ok()?.ids.pop()?.value.pop()
 }

@@ -89,7 +89,7 @@ fn show_points(
 }
 
 fn create_ring_window(server: &Server) -> Result<Window, RequestError> {
-    let Server { conn, root, atoms } = server;
+    let Server { conn, root, .. } = server;
     let layout = capture::pixel_layout(server, conn.get_window_attributes(*root)?.reply()?.visual)?;
     let [dark, white, orange] =
         [(0x2000, 0x2000, 0x2000), (0xffff, 0xffff, 0xffff), (0xffff, 0x6000, 0)]
@@ -99,10 +99,33 @@ fn create_ring_window(server: &Server) -> Result<Window, RequestError> {
     let outline = draw_discs(server, 1, 0, &[(20, 1), (12, 0), (3, 1)])?;
 
     conn.intern_atom(false, MARKER_ATOM)?.reply()?;
-    let window = conn.generate_id()?;
-    let settings = CreateWindowAux::new().override_redirect(1).background_pixmap(face);
+    let window = create_overlay(server, SIZE, CreateWindowAux::new().background_pixmap(face))?;
+    conn.shape_mask(SO::SET, SK::BOUNDING, window, 0, 0, outline)?.check()?;
+    Ok(window)
+}
+
+/// Creates a square window that no list of windows has, and that pointer input passes through.
+pub(crate) fn create_overlay(
+    server: &Server,
+    size: u16,
+    settings: CreateWindowAux,
+) -> Result<Window, RequestError> {
+    let Server { conn, root, atoms } = server;
+    let (window, settings) = (conn.generate_id()?, settings.override_redirect(1));
     let (class, visual) = (WindowClass::INPUT_OUTPUT, x11rb::COPY_FROM_PARENT);
-    conn.create_window(depth, window, *root, 0, 0, SIZE, SIZE, 0, class, visual, &settings)?;
+    conn.create_window(
+        x11rb::COPY_DEPTH_FROM_PARENT,
+        window,
+        *root,
+        0,
+        0,
+        size,
+        size,
+        0,
+        class,
+        visual,
+        &settings,
+    )?;
     conn.change_property8(
         PropMode::REPLACE,
         window,
@@ -119,7 +142,6 @@ fn create_ring_window(server: &Server) -> Result<Window, RequestError> {
         AtomEnum::ATOM,
         &kind,
     )?;
-    conn.shape_mask(SO::SET, SK::BOUNDING, window, 0, 0, outline)?;
     conn.shape_rectangles(SO::SET, SK::INPUT, ClipOrdering::UNSORTED, window, 0, 0, &[])?
         .check()?;
     Ok(window)

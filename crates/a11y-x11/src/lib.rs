@@ -10,21 +10,24 @@ mod control;
 mod cursor;
 mod file_dialog;
 mod filters;
+mod frame;
 mod held;
 mod keyboard;
 mod keymap;
 pub mod keysyms;
+mod picker;
 mod pointer;
 mod server;
 mod surface;
 mod sync;
+mod tap;
 mod windows;
 
 use std::time::Duration;
 
 use a11y_core::backend::{
-    self, Audience, Capture, Check, Delivery, Display, Environment, Gesture, Input, NativeId,
-    NativeWindow, PointerTarget, Surface, WindowRequest, WindowSystem,
+    self, Audience, Capture, Check, Delivery, Display, Environment, Gesture, Input, InputTap,
+    NativeId, NativeWindow, Picker, PointerTarget, Surface, WindowRequest, WindowSystem,
 };
 use a11y_core::keys::Chord;
 use a11y_core::text::pluralize;
@@ -159,6 +162,17 @@ impl Capture for X11 {
 }
 
 impl Input for X11 {
+    fn picker(&self, deadline: &Deadline) -> Result<Box<dyn Picker>> {
+        Ok(Box::new(
+            picker::PointerGrab::new(&self.environment, deadline)
+                .map_err(RequestError::into_error)?,
+        ))
+    }
+
+    fn tap(&self) -> Result<Box<dyn InputTap>> {
+        Ok(Box::new(tap::RecordTap::start(&self.environment).map_err(RequestError::into_error)?))
+    }
+
     fn pointer(&self, deadline: &Deadline) -> Result<Point<OnScreen>> {
         self.with_server(deadline, pointer::position)
     }

@@ -114,14 +114,14 @@ fn no_display_error(message: String) -> Error {
 }
 
 /// A stream that times out, because x11rb's default stream waits forever.
-pub(crate) struct TimeoutStream(DefaultStream);
+pub(crate) struct TimeoutStream(DefaultStream, Option<Timespec>);
 
 impl Stream for TimeoutStream {
     fn poll(&self, mode: PollMode) -> io::Result<()> {
         let mut wanted = PollFlags::empty();
         wanted.set(PollFlags::IN, mode.readable());
         wanted.set(PollFlags::OUT, mode.writable());
-        match poll(&mut [PollFd::new(&self.0, wanted)], Some(&RESPONSE_TIMEOUT)) {
+        match poll(&mut [PollFd::new(&self.0, wanted)], self.1.as_ref()) {
             Ok(0) => Err(io::ErrorKind::TimedOut.into()),
             // If a signal interrupted the poll, x11rb tries to read and then polls again.
             _ => Ok(()),
@@ -146,13 +146,26 @@ pub(crate) struct Server {
 
 impl Server {
     pub(crate) fn connect(environment: &Environment) -> Result<Self> {
+        Self::connect_with(environment, Some(RESPONSE_TIMEOUT))
+    }
+
+    /// For a thread that waits for a stream of replies, between which any time may pass.
+    pub(crate) fn connect_without_timeout(environment: &Environment) -> Result<Self> {
+        Self::connect_with(environment, None)
+    }
+
+    fn connect_with(environment: &Environment, timeout: Option<Timespec>) -> Result<Self> {
         let display = environment.text("DISPLAY");
         let display = display.ok_or_else(|| no_display_error("DISPLAY is not set".to_owned()))?;
-        Self::open(&display, environment)
+        Self::open(&display, environment, timeout)
             .map_err(|error| no_display_error(format!("cannot open display {display}: {error}")))
     }
 
-    fn open(display: &str, environment: &Environment) -> Result<Self, Box<dyn std::error::Error>> {
+    fn open(
+        display: &str,
+        environment: &Environment,
+        timeout: Option<Timespec>,
+    ) -> Result<Self, Box<dyn std::error::Error>> {
         let parsed = parse_display(Some(display))?;
         // For a local display, every address after the first is a TCP fallback, which we never
         // need.
@@ -167,7 +180,7 @@ impl Server {
         };
         let screen = usize::from(parsed.screen);
         let conn = RustConnection::connect_to_stream_with_auth_info(
-            TimeoutStream(stream),
+            TimeoutStream(stream, timeout),
             screen,
             name,
             secret,

@@ -49,6 +49,15 @@ class Matches(Printed):
 
 
 @dataclass(frozen=True)
+class Picked(Printed):
+    """The element at a point."""
+
+    selector: str
+    """It matches only that element, and is likely to do so after a restart."""
+    element: Element
+
+
+@dataclass(frozen=True)
 class Occurrence:
     """A place where a string occurs."""
 
@@ -134,6 +143,10 @@ def parse_matches(reply: Reply) -> Matches:
         near=tuple(data["near"]),
         not_searched=tuple(data["not_searched"]),
     )
+
+
+def parse_picked(reply: Reply) -> Picked:
+    return Picked(reply.text, reply.result["selector"], parse_element(reply.result["element"]))
 
 
 def parse_reading(reply: Reply) -> Reading:

@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod adoption;
+mod codegen;
 mod committing;
 mod confirming;
 mod conformance;
@@ -34,6 +35,7 @@ mod menus;
 mod office;
 mod pdf;
 mod person;
+mod picking;
 mod pictures;
 mod points;
 mod policy;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Delivery, NativeId};
+use super::{Delivery, InputTap, NativeId, Picker};
 use crate::keys::{Chord, Modifier};
 use crate::{Code, Deadline, Error, OnScreen, Point, Result};
 
@@ -95,6 +95,22 @@ pub trait Input: Keyboard + Send + Sync {
     /// a wait.
     fn prepare(&self, _: &Deadline) -> Result<bool> {
         Ok(false)
+    }
+
+    /// Takes the pointer away from the apps, so that the person can point at an element.
+    fn picker(&self, _: &Deadline) -> Result<Box<dyn Picker>> {
+        Err(Error::new(
+            Code::Unsupported,
+            "pick must keep the click from the app, which it can do only on X11",
+        )
+        .with_hint("use find with at, as in `a11y find --at 120,45 -w NAME`"))
+    }
+
+    /// Starts to watch the person's input.
+    fn tap(&self) -> Result<Box<dyn InputTap>> {
+        let message = "codegen works only on X11: it must see each click and key, and accessibility events do not tell a person's action from the app's own";
+        Err(Error::new(Code::Unsupported, message)
+            .with_hint("do the job with a11y's commands or an agent, then use save_flow"))
     }
 
     /// Releases the keys and buttons that a process left pressed when it died. A back end need not

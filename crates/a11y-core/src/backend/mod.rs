@@ -11,7 +11,9 @@ mod dump;
 mod environment;
 mod file_dialog;
 mod input;
+mod input_tap;
 mod launch;
+mod picker;
 mod probe;
 mod processes;
 mod shared_desktop;
@@ -38,7 +40,9 @@ pub use input::{
     Button, Click, Direction, Gesture, Input, KeyPoster, Keyboard, PointerTarget, with_focus_race,
     with_progress, with_total_progress,
 };
+pub use input_tap::{InputTap, UserInput};
 pub use launch::{CapturedOutput, Exit, Launch, LaunchRequest, Launcher, Origin};
+pub use picker::{PickEvent, Picker};
 pub use probe::{CellFacts, Probe};
 pub use processes::{ProcessId, ProcessKind, Processes};
 pub use shared_desktop::{Keyring, Peers, Resource, Timestamp, UserPresence};

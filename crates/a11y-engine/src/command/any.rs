@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use a11y_core::Result;
+use a11y_core::{InWindow, Point, Result};
 
 use crate::command::action::{ActionCommand, OpenCommand};
 use crate::command::capture::{CaptureArea, OutputFile, ScreenshotCommand, VideoCommand};
@@ -22,6 +22,10 @@ pub enum Command {
     Tree(TreeCommand),
     Elements(ElementsCommand),
     Find(FindCommand),
+    /// The element at a point of a window.
+    FindAt(TargetSpec, Point<InWindow>),
+    /// The element that the person clicks.
+    Pick,
     Read(ReadCommand),
     /// Every cell of the target.
     Table(TargetSpec),
@@ -54,7 +58,7 @@ impl Command {
             Self::Apps => ToolId::Apps,
             Self::Doctor => ToolId::Doctor,
             Self::Tree(_) | Self::Elements(_) => ToolId::Tree,
-            Self::Find(_) => ToolId::Find,
+            Self::Find(_) | Self::FindAt(..) | Self::Pick => ToolId::Find,
             Self::Read(_) | Self::Table(_) | Self::Text(_) | Self::Export(..) => ToolId::Read,
             Self::Wait(_) | Self::Expect(_) => ToolId::Wait,
             Self::Assert(_) => return None,
@@ -87,6 +91,7 @@ impl Command {
             | Self::Elements(ElementsCommand { target, .. })
             | Self::Find(FindCommand { target, .. })
             | Self::Read(ReadCommand { target, .. })
+            | Self::FindAt(target, _)
             | Self::Table(target)
             | Self::Text(ContentCommand { target, .. })
             | Self::Export(ContentCommand { target, .. }, _)
@@ -96,6 +101,7 @@ impl Command {
             | Self::Action(ActionCommand { target, .. }) => Some(target),
             Self::Apps
             | Self::Doctor
+            | Self::Pick
             | Self::Events(_)
             | Self::Screenshot(_)
             | Self::Ocr(_)
@@ -124,6 +130,8 @@ impl Command {
             Self::Apps
             | Self::Doctor
             | Self::Tree(_)
+            | Self::FindAt(..)
+            | Self::Pick
             | Self::Wait(_)
             | Self::Assert(_)
             | Self::Elements(_)

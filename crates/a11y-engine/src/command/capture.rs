@@ -41,7 +41,7 @@ pub struct OutputFile {
 
 impl OutputFile {
     /// The format that the file's extension asks for.
-    pub(crate) fn format<T: Copy>(&self, formats: &[(&str, T)]) -> Result<T> {
+    pub fn format<T: Copy>(&self, formats: &[(&str, T)]) -> Result<T> {
         let name = self.path.trim().to_lowercase();
         let found = formats.iter().find(|(extension, _)| name.ends_with(extension));
         found.map(|(_, format)| *format).ok_or_else(|| {

@@ -94,14 +94,21 @@ pub(crate) fn position_among(
     id: NodeId,
     natives: &[NativeWindow],
 ) -> Result<Position> {
-    let call = &reader.call;
-    let own = native_window_of(reader, snapshot.node(id))?;
     // A window system that gives no bounds says why when it is asked for the stacking order.
-    if own.content.is_empty() {
-        window_stack(call)?;
+    if native_window_of(reader, snapshot.node(id))?.content.is_empty() {
+        window_stack(&reader.call)?;
     }
-    load_positions(call, snapshot, &[id])?;
-    let node = snapshot.node(id);
+    load_positions(&reader.call, snapshot, &[id])?;
+    loaded_position(reader, snapshot.node(id), natives)
+}
+
+/// Like [`position_among`], by the bounds that the snapshot has. It asks the app nothing.
+pub(crate) fn loaded_position(
+    reader: &Reader,
+    node: Node,
+    natives: &[NativeWindow],
+) -> Result<Position> {
+    let (call, id, own) = (&reader.call, node.index(), native_window_of(reader, node)?);
     let out_of_view = || {
         let message = format!("{} is scrolled out of view", label_of(reader, node));
         Error::new(Code::Occluded, message).with_hint("scroll to it first")

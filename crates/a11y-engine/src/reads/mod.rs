@@ -11,6 +11,7 @@ pub(crate) mod expect;
 pub(crate) mod find;
 pub(crate) mod formats;
 pub(crate) mod gaps;
+pub(crate) mod pick;
 pub(crate) mod probing;
 pub(crate) mod search;
 pub(crate) mod sheet_search;

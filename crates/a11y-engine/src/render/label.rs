@@ -87,7 +87,8 @@ impl fmt::Display for NearMiss {
 impl fmt::Display for UnsavedReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Pixel => "it was aimed at a point of a screenshot",
+            Self::Pixel => "it was aimed at a point, and not at an element",
+            Self::TooFast => "it came before the app could be read",
             Self::UntitledWindow => "its window has no title",
             Self::NoSelector => "no selector sets its target apart",
         })

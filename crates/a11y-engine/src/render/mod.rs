@@ -12,6 +12,7 @@ pub(crate) mod events;
 pub(crate) mod label;
 pub(crate) mod note;
 pub(crate) mod outcome;
+pub(crate) mod pick;
 pub(crate) mod reading;
 pub(crate) mod redact;
 pub(crate) mod reply;

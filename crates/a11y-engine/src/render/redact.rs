@@ -6,6 +6,7 @@ use crate::render::content::{Exported, WholeText};
 use crate::render::desktop::{AppInfo, Apps, ClipboardText, Diagnosis, Opened};
 use crate::render::events::{Polled, Watching};
 use crate::render::outcome::Outcome;
+use crate::render::pick::Picked;
 use crate::render::reading::{Occurrence, Reading};
 use crate::render::tree::{Asserted, Listing, Matches, Waited};
 use crate::report::action::MenuEntry;
@@ -100,6 +101,7 @@ redact! {
     Occurrence: texts() lines(line) others(range);
     Opened: texts(tree) lines(summary) others(pid, window, is_new);
     Outcome: texts(element, diff, entries, screenshot) lines(summary, changes) others(verdict, via);
+    Picked: texts(element) lines(selector, window, lines) others();
     Polled: texts(events) lines(heading) others(dropped, merged, waiting, alive, responding);
     Reading: texts(element, text, description, id, actions, contents, url, formulas, formats, places)
         lines(omitted, lines) others(length, min, max, selection, complete, rows);

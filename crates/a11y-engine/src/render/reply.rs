@@ -18,6 +18,7 @@ use crate::render::desktop::{
 use crate::render::dump::render_dump;
 use crate::render::events::{Polled, Watching, render_poll, render_watch};
 use crate::render::outcome::{Outcome, render_action};
+use crate::render::pick::{Picked, render_pick};
 use crate::render::reading::{Reading, render_read};
 use crate::render::tree::{
     Asserted, Listing, Matches, Waited, render_assertion, render_find, render_tree, render_wait,
@@ -52,6 +53,7 @@ impl From<Output> for Reply {
             Output::Doctor(report) => Self::new(render_doctor(report)),
             Output::Tree(report) => Self::new(render_tree(report)),
             Output::Find(report) => Self::new(render_find(report)),
+            Output::Picked(report) => Self::new(render_pick(report)),
             Output::Read(report) => Self::new(render_read(report)),
             Output::Wait(report) => Self::new(render_wait(report)),
             Output::Asserted(subject) => {
@@ -215,6 +217,7 @@ from_output! {
     Elements => ElementTree by identity,
     Expected => Asserted by render_assertion,
     Find => Matches by render_find,
+    Picked => Picked by render_pick,
     Read => Reading by render_read,
     Wait => Waited by render_wait,
     Watching => Watching by render_watch,
@@ -244,6 +247,7 @@ display_lines!(
     Exported,
     Listing,
     Matches,
+    Picked,
     Reading,
     Recognition,
     Screenshot,

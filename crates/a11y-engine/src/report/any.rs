@@ -11,7 +11,9 @@ use crate::report::desktop::{
 use crate::report::dump::DumpReport;
 use crate::report::elements::{ElementTree, Table};
 use crate::report::label::Label;
-use crate::report::read::{ExportReport, FindReport, ReadReport, TreeReport, WaitReport};
+use crate::report::read::{
+    ExportReport, FindReport, PickReport, ReadReport, TreeReport, WaitReport,
+};
 use crate::report::recording::Recording;
 
 /// What came of one command.
@@ -31,6 +33,7 @@ pub enum Output {
     Tree(TreeReport),
     Elements(ElementTree),
     Find(FindReport),
+    Picked(PickReport),
     Read(ReadReport),
     Table(Table),
     Text(String),

@@ -7,6 +7,7 @@ use a11y_core::range::Span;
 use a11y_core::{CellFormat, Error, Result};
 
 use crate::command::read::Until;
+use crate::command::window_spec::WindowDescription;
 use crate::report::capture::OcrReport;
 use crate::report::change::ElementChange;
 use crate::report::element::ElementInfo;
@@ -47,6 +48,15 @@ pub struct FindReport {
     pub matches: Vec<Match>,
     pub near: Vec<NearMiss>,
     pub unsearched: Vec<Unsearched>,
+}
+
+/// The element at a point.
+#[derive(Clone, Debug)]
+pub struct PickReport {
+    pub line: String,
+    pub element: ElementInfo,
+    pub selector: String,
+    pub window: WindowDescription,
 }
 
 #[derive(Clone, Debug)]

@@ -2,7 +2,9 @@
 
 use a11y_core::backend::Shell;
 
+use crate::command::action::ActionCommand;
 use crate::command::window_spec::WindowDescription;
+use crate::report::label::AppLabel;
 
 #[derive(Clone, Debug, Default)]
 pub struct Recording {
@@ -75,4 +77,14 @@ pub enum UnsavedReason {
     Pixel,
     UntitledWindow,
     NoSelector,
+    /// A person acted before the app had been read.
+    TooFast,
+}
+
+/// What the recording of a person reports while it runs.
+pub enum CodegenEvent {
+    /// From now on, nothing that the person does in this app is missed.
+    Started(AppLabel),
+    /// The command that would do what the person has done.
+    Action(Box<ActionCommand>, Box<Recording>),
 }

@@ -10,7 +10,7 @@ use crate::runtime::call::Call;
 pub(crate) struct WindowStack(pub(crate) Vec<NativeWindow>);
 
 /// A window's area with its border, and without its shadow.
-fn visible_area(window: &NativeWindow) -> Rect<OnScreen> {
+pub(crate) fn visible_area(window: &NativeWindow) -> Rect<OnScreen> {
     if window.frame == window.client { window.content } else { window.frame }
 }
 

@@ -62,6 +62,8 @@ fn is_recorded(command: &Command) -> bool {
         | Command::Doctor
         | Command::Tree(_)
         | Command::Find(_)
+        | Command::FindAt(..)
+        | Command::Pick
         | Command::Read(_)
         | Command::Assert(_)
         | Command::Elements(_)

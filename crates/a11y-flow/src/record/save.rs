@@ -52,28 +52,47 @@ pub fn save_flow(
     request: &SaveRequest,
 ) -> Result<Reply> {
     executor.execute_composite(ToolId::SaveFlow, |executor| {
-        let running = running_apps(executor);
-        let mut history = history.lock();
-        for secret in executor.engine().secret_values() {
-            history.secrets.add(&secret, PASSWORD);
-        }
-
-        let WrittenFlow { text, params, notes } =
-            write_flow(&history, &executor.engine().mask(), running, request.last)
-                .ok_or_else(nothing_to_save)?;
-        let unreadable = |error: Error| {
-            Error::new(Code::Internal, format!("the flow would not read back: {}", error.message()))
-        };
-        let steps = Flow::parse(text.as_bytes()).map_err(unreadable)?.steps.len();
+        let flow = steps_to_save(executor, history, request.last).ok_or_else(nothing_to_save)?;
+        let (text, steps) = checked_yaml(&flow)?;
         let file = executor.create_file(&request.output)?;
         if executor.caller().settings().dry_run {
             return Ok(Output::Action(ActionReport::dry_run(DryRun::SaveFlow { steps })).into());
         }
-        let path = file.write(text.as_bytes())?;
-        let verdict = Verdict::Verified;
-        Ok(Reply::new(Saved { verdict, path, steps, params, notes })
-            .with_verdict(verdict, Via::Nothing))
+        Ok(saved_reply(file.write(text.as_bytes())?, steps, flow))
     })
+}
+
+/// The `last` steps of the history, or all of them, without secrets. None if there is no step.
+pub(crate) fn steps_to_save(
+    executor: &Executor,
+    history: &Mutex<History>,
+    last: Option<usize>,
+) -> Option<WrittenFlow> {
+    let running = running_apps(executor);
+    let mut history = history.lock();
+    for secret in executor.engine().secret_values() {
+        history.secrets.add(&secret, PASSWORD);
+    }
+    write_flow(&history, &executor.engine().mask(), running, last)
+}
+
+/// The text of the flow file, and the number of steps that it reads back with.
+pub(crate) fn checked_yaml(flow: &WrittenFlow) -> Result<(String, usize)> {
+    let unreadable = |error: Error| {
+        Error::new(Code::Internal, format!("the flow would not read back: {}", error.message()))
+    };
+    let text = flow.to_yaml();
+    let steps = Flow::parse(text.as_bytes()).map_err(unreadable)?.steps.len();
+    Ok((text, steps))
+}
+
+pub(crate) fn saved_reply(
+    path: PathBuf,
+    steps: usize,
+    WrittenFlow { params, notes, .. }: WrittenFlow,
+) -> Reply {
+    let verdict = Verdict::Verified;
+    Reply::new(Saved { verdict, path, steps, params, notes }).with_verdict(verdict, Via::Nothing)
 }
 
 fn nothing_to_save() -> Error {

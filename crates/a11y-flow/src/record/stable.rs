@@ -4,8 +4,8 @@ use std::path::is_separator;
 
 use a11y_core::selector;
 use a11y_engine::{
-    ActionKind, Effect, Folders, RecordedElement, RecordedTarget, Recording, Title, ToolId,
-    UnsavedReason, Until, WaitCommand, WindowSpec,
+    ActionKind, Effect, Folders, RecordedElement, RecordedTarget, Recording, Title, ToolId, Until,
+    WaitCommand, WindowSpec,
 };
 use serde_json::{Value, json};
 
@@ -177,15 +177,7 @@ fn replace_element(step: &mut Arguments, name: &str, element: &RecordedElement) 
         RecordedElement::Window | RecordedElement::Text(_) => {
             unsaved("an end of it was no element")
         }
-        RecordedElement::Unsaved(UnsavedReason::Pixel) => {
-            unsaved("it was aimed at a point of a screenshot")
-        }
-        RecordedElement::Unsaved(UnsavedReason::UntitledWindow) => {
-            unsaved("its window has no title")
-        }
-        RecordedElement::Unsaved(UnsavedReason::NoSelector) => {
-            unsaved("no selector sets its target apart")
-        }
+        RecordedElement::Unsaved(reason) => unsaved(&reason.to_string()),
     };
     match value {
         Some(value) => step.insert(name.into(), value.into()),

@@ -1,4 +1,4 @@
-//! Writes a history as the text of a flow file, with a parameter in place of each secret.
+//! Writes a history as the steps of a flow file, with a parameter in place of each secret.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -35,8 +35,13 @@ const FIRST_KEYS: [&str; 5] = [key::TOOL, "window", "what", "target", "from"];
 const LAST_KEYS: [&str; 6] =
     ["expect", key::EXPECT_GONE, key::EXPECT_CHANGE, key::MAY_EXIT, "timeout_ms", key::UNSAVED];
 
+pub(crate) enum FlowItem {
+    Step(Arguments),
+    Comment(String),
+}
+
 pub(crate) struct WrittenFlow {
-    pub(crate) text: String,
+    pub(crate) items: Vec<FlowItem>,
     pub(crate) params: Vec<String>,
     /// What the caller should know before running it.
     pub(crate) notes: Vec<String>,
@@ -56,7 +61,7 @@ pub(crate) fn write_flow(
     let first = *steps.get(skipped)?;
     let mut redactor =
         Redactor { secrets: &history.secrets, mask, has_masked: false, params: BTreeMap::new() };
-    let (mut body, mut notes, mut number) = (String::new(), Vec::new(), 0);
+    let (mut items, mut notes, mut number) = (Vec::new(), Vec::new(), 0);
     if history.is_truncated && skipped == 0 {
         notes.push(
             "the earliest actions are no longer kept, so it starts part of the way through".into(),
@@ -64,7 +69,7 @@ pub(crate) fn write_flow(
     }
     for (at, entry) in entries.iter().enumerate().skip(if skipped == 0 { 0 } else { first }) {
         if let Some(remark) = &entry.remark {
-            _ = writeln!(body, "  # {remark}");
+            items.push(FlowItem::Comment(remark.clone()));
             notes.push(format!("after step {number}: {remark}"));
             continue;
         }
@@ -74,7 +79,7 @@ pub(crate) fn write_flow(
         }
         if goes_by_position(&entry.step) {
             const RISK: &str = "goes by position, and will act on whatever is there";
-            _ = writeln!(body, "  # this step {RISK}");
+            items.push(FlowItem::Comment(format!("this step {RISK}")));
             notes.push(format!("step {number} {RISK}: give it a selector that names its record"));
         }
         let mut step = redactor.step(entry);
@@ -98,16 +103,27 @@ pub(crate) fn write_flow(
                 .collect();
             notes.push(format!("it starts with: {}", one_line(truncate(&words.join(" "), 200))));
         }
-        write_step(&step, &mut body);
+        items.push(FlowItem::Step(step));
     }
-    let params: Vec<_> = redactor.params.into_values().collect();
-    let declared: String = params.iter().map(|name| format!("  {name}:\n")).collect();
-    let declared = if params.is_empty() { declared } else { format!("params:\n{declared}") };
-    Some(WrittenFlow {
-        text: format!("version: {VERSION}\n{declared}steps:\n{body}"),
-        params,
-        notes,
-    })
+    Some(WrittenFlow { items, params: redactor.params.into_values().collect(), notes })
+}
+
+impl WrittenFlow {
+    pub(crate) fn to_yaml(&self) -> String {
+        let mut text = format!("version: {VERSION}\n");
+        if !self.params.is_empty() {
+            text += "params:\n";
+            text.extend(self.params.iter().map(|name| format!("  {name}:\n")));
+        }
+        text += "steps:\n";
+        for item in &self.items {
+            match item {
+                FlowItem::Step(step) => write_step(step, &mut text),
+                FlowItem::Comment(comment) => _ = writeln!(text, "  # {comment}"),
+            }
+        }
+        text
+    }
 }
 
 fn goes_by_position(step: &Arguments) -> bool {

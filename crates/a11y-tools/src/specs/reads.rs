@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::backend::DumpText;
-use a11y_core::{Error, Result};
+use a11y_core::{Error, Point, Result, parse_integers};
 use a11y_engine::{
     Command, ContentCommand, DumpCommand, FindCommand, OutputFile, ReadCommand, TargetSpec,
     TreeCommand, Until, WaitCommand,
@@ -80,7 +80,9 @@ impl Spec for Tree {
 pub(crate) struct Find {
     /// As in: button "Save", [name*=save], [checked], dialog "Print" button,
     /// row:has(cell "42") button, textbox:right-of("Total"), link:nth(2)
-    selector: String,
+    selector: Option<String>,
+    /// x,y in the window, in place of selector: the element there, and a selector for it
+    at: Option<String>,
     /// App or window, as in tree
     window: Option<String>,
     /// Matches to list (50)
@@ -92,7 +94,20 @@ impl Spec for Find {
     const POSITIONAL: &[&str] = &["selector"];
 
     fn into_request(self) -> Result<Request> {
-        let target = TargetSpec::parse(Some(&self.selector), self.window.as_deref())?;
+        let target = TargetSpec::parse(self.selector.as_deref(), self.window.as_deref())?;
+        match (nonblank(self.at), &self.selector) {
+            (None, None) => return Err(Error::invalid("find needs selector, or at")),
+            (None, Some(_)) => {}
+            (Some(_), _) if target.element.is_some() => {
+                return Err(Error::invalid("give either selector or at"));
+            }
+            (Some(at), _) => {
+                let Some(&[x, y]) = parse_integers(&at).as_deref() else {
+                    return Err(Error::invalid("at must be x,y, as in 120,45"));
+                };
+                return Ok(Command::FindAt(target, Point::new(x, y)).into());
+            }
+        }
         Ok(Command::Find(FindCommand {
             target,
             limit: self.limit,

@@ -2,7 +2,7 @@
 
 mod combobox;
 mod inside;
-mod options;
+pub(crate) mod options;
 mod page;
 mod page_list;
 

@@ -16,7 +16,7 @@ pub(super) fn options_in(tree: &Tree) -> Vec<NodeId> {
 }
 
 /// A row goes by its first cell that has text.
-pub(super) fn option_name(tree: &Tree, id: NodeId) -> &str {
+pub(crate) fn option_name(tree: &Tree, id: NodeId) -> &str {
     match &*tree[id].name {
         "" => first_text(tree, id),
         name => name,

@@ -46,7 +46,7 @@ pub(crate) fn enter_path(op: &mut Operation, window: NativeId, path: &str) -> Re
     }
 }
 
-fn name_field(dialog: Node, conventions: &FileDialogConventions) -> Option<NodeId> {
+pub(crate) fn name_field(dialog: Node, conventions: &FileDialogConventions) -> Option<NodeId> {
     // Typing into a field of the file list would rename a file.
     let is_candidate = |node: &Node| {
         node.role == Role::Textbox

@@ -4,7 +4,7 @@ use a11y_core::backend::{App, Launch, Origin, ProcessId};
 use a11y_core::{Code, Error, Result};
 
 use crate::command::target::TargetSpec;
-use crate::command::window_spec::WindowSpec;
+use crate::command::window_spec::{Title, WindowSpec};
 use crate::policy::quit::part_of_desktop;
 use crate::query::scope::{require_running, resolve_scope};
 use crate::report::label::AppLabel;
@@ -40,7 +40,13 @@ pub(crate) fn find_process(reader: &Reader, spec: &TargetSpec) -> Result<AppProc
     };
     let app = match by_pid {
         Some(app) => app,
-        None => resolve_scope(reader, spec, &desktop)?.app,
+        None => match resolve_scope(reader, spec, &desktop) {
+            Ok(scope) => scope.app,
+            Err(error) if error.code() == Code::NotResponding => {
+                only_app_titled(spec, &desktop).ok_or(error)?
+            }
+            Err(error) => return Err(error),
+        },
     };
     reader.call.audit.lock().app = Some(app.name.clone());
     if app.shell.is_some() {
@@ -57,6 +63,26 @@ pub(crate) fn find_process(reader: &Reader, spec: &TargetSpec) -> Result<AppProc
     let process = AppProcess { app: app.clone(), id, starter };
     reader.memory.processes.lock().add(process.clone());
     Ok(process)
+}
+
+/// A frozen app cannot list its windows, so the window system's titles must tell which it is.
+fn only_app_titled(spec: &TargetSpec, desktop: &DesktopState) -> Option<App> {
+    let is_meant = |app: &App, title: &str| match &spec.window {
+        Some(WindowSpec::Name(name)) => {
+            let part = Title::Part(name.clone());
+            part.matches(title) || part.matches(&app.name)
+        }
+        Some(WindowSpec::Described(wanted)) => {
+            wanted.app.as_ref().is_none_or(|name| name.to_lowercase() == app.name.to_lowercase())
+                && wanted.pid.is_none_or(|pid| pid == app.pid)
+                && wanted.title.as_ref().is_some_and(|wanted| wanted.matches(title))
+        }
+        _ => false,
+    };
+    let mut apps = desktop.apps.iter().filter(|app| {
+        desktop.natives_of(app).any(|native| !native.popup && is_meant(app, &native.title))
+    });
+    apps.next().filter(|_| apps.next().is_none()).cloned()
 }
 
 fn exited(app: &App) -> Error {

@@ -1,0 +1,106 @@
+//! A person at the desktop, who uses plain XTEST input while `a11y codegen` records.
+
+use serde_json::json;
+use x11rb::connection::Connection;
+use x11rb::protocol::xproto::{
+    BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt as _, KEY_PRESS_EVENT,
+    KEY_RELEASE_EVENT,
+};
+use x11rb::protocol::xtest::ConnectionExt as _;
+
+use crate::{Mcp, TestDesktop, eventually};
+
+const HIGHLIGHT: [u8; 3] = [0xe8, 0x10, 0x6b];
+const SHIFT: u32 = 0xffe1;
+const CONTROL: u32 = 0xffe3;
+
+pub struct Person<'a> {
+    desk: &'a TestDesktop,
+    /// It stands for their eyes, and takes the pointer to what they look at.
+    mcp: Mcp,
+}
+
+impl<'a> Person<'a> {
+    pub const RECORDING_FRAME: [u8; 3] = [0xdd, 0x11, 0x11];
+
+    pub fn new(desk: &'a TestDesktop, mcp: Mcp) -> Self {
+        Self { desk, mcp }
+    }
+
+    fn send(&self, events: impl IntoIterator<Item = (u8, u8)>) {
+        let (x, root) = self.desk.0.connect().unwrap();
+        for (kind, detail) in events {
+            x.xtest_fake_input(kind, detail, 0, root, 0, 0, 0).unwrap().check().unwrap();
+        }
+    }
+
+    /// Moves the pointer to an element, and waits until the recorder frames it.
+    pub fn point_at(&mut self, target: &str) {
+        let hovered = self.mcp.call("hover", json!({"target": target, "timeout_ms": 20_000}));
+        assert!(!hovered.text.starts_with("error"), "{}", hovered.text);
+        let found = self.mcp.find(target).text;
+        let bounds = found.rsplit_once(" at=").unwrap().1.split_whitespace().next().unwrap();
+        let [width, height] = [2, 3].map(|at| bounds.split(',').nth(at).unwrap().parse::<usize>().unwrap());
+        let (x, y) = self.desk.pointer();
+        eventually(&format!("a frame around {target}"), || {
+            let screen = self.desk.screen();
+            let (left, top) = screen.find(HIGHLIGHT)?;
+            let last = screen.pixels.iter().rposition(|pixel| *pixel == HIGHLIGHT)?;
+            let (right, bottom) = (last % screen.size.0, last / screen.size.0);
+            let surrounds =
+                (left..right).contains(&(x as usize)) && (top..bottom).contains(&(y as usize));
+            (surrounds
+                && (right - left).abs_diff(width) < 12
+                && (bottom - top).abs_diff(height) < 12)
+                .then_some(())
+        });
+    }
+
+    pub fn click(&mut self, target: &str) {
+        self.point_at(target);
+        self.send([(BUTTON_PRESS_EVENT, 1), (BUTTON_RELEASE_EVENT, 1)]);
+    }
+
+    pub fn right_click(&mut self, target: &str) {
+        self.point_at(target);
+        self.send([(BUTTON_PRESS_EVENT, 3), (BUTTON_RELEASE_EVENT, 3)]);
+    }
+
+    pub fn wait_until_gone(&mut self, target: &str) {
+        self.mcp.call("wait", json!({"target": target, "until": "gone"})).starts("gone");
+    }
+
+    /// Presses each key with the modifier beside it, or with Shift if its keysym needs that.
+    fn press(&self, keys: impl IntoIterator<Item = (Option<u32>, u32)>) {
+        let (x, _) = self.desk.0.connect().unwrap();
+        let (first, last) = (x.setup().min_keycode, x.setup().max_keycode);
+        let map = x.get_keyboard_mapping(first, last - first + 1).unwrap().reply().unwrap();
+        let rows: Vec<_> = map.keysyms.chunks(map.keysyms_per_keycode.into()).collect();
+        let code =
+            |sym, level: usize| Some(first + rows.iter().position(|row| row[level] == sym)? as u8);
+        self.send(keys.into_iter().flat_map(|(modifier, sym)| {
+            let held =
+                modifier.or(code(sym, 0).is_none().then_some(SHIFT)).and_then(|held| code(held, 0));
+            let key = code(sym, 0).or(code(sym, 1)).unwrap();
+            let presses = held.into_iter().chain([key]).map(|code| (KEY_PRESS_EVENT, code));
+            presses
+                .chain([key].into_iter().chain(held).map(|code| (KEY_RELEASE_EVENT, code)))
+                .collect::<Vec<_>>()
+        }));
+    }
+
+    /// Types ASCII with no pause between keys, as a barcode scanner does.
+    pub fn type_text(&self, text: &str) {
+        // The keysyms of Backspace, Tab and Return are at a fixed offset from their characters.
+        let sym = |c: char| if c.is_control() { 0xff00 + u32::from(c) } else { c.into() };
+        self.press(text.replace('\n', "\r").chars().map(|c| (None, sym(c))));
+    }
+
+    pub fn keys(&self, keys: &str) {
+        self.press(keys.split(' ').map(|key| match key {
+            "Down" => (None, 0xff54),
+            "Return" => (None, 0xff0d),
+            _ => (Some(CONTROL), key.strip_prefix("Ctrl+").unwrap().chars().next().unwrap().into()),
+        }));
+    }
+}
