@@ -23,7 +23,9 @@ pub struct Person<'a> {
 impl<'a> Person<'a> {
     pub const RECORDING_FRAME: [u8; 3] = [0xdd, 0x11, 0x11];
 
-    pub fn new(desk: &'a TestDesktop, mcp: Mcp) -> Self {
+    pub fn new(desk: &'a TestDesktop, mut mcp: Mcp, window: &str) -> Self {
+        // Some toolkits tell of a context menu only by an event.
+        mcp.call("events", json!({"action": "start", "window": window}));
         Self { desk, mcp }
     }
 
@@ -40,11 +42,13 @@ impl<'a> Person<'a> {
         assert!(!hovered.text.starts_with("error"), "{}", hovered.text);
         let found = self.mcp.find(target).text;
         let bounds = found.rsplit_once(" at=").unwrap().1.split_whitespace().next().unwrap();
-        let [width, height] = [2, 3].map(|at| bounds.split(',').nth(at).unwrap().parse::<usize>().unwrap());
+        let [width, height] =
+            [2, 3].map(|at| bounds.split(',').nth(at).unwrap().parse::<usize>().unwrap());
         let (x, y) = self.desk.pointer();
         eventually(&format!("a frame around {target}"), || {
             let screen = self.desk.screen();
-            let (left, top) = screen.find(HIGHLIGHT)?;
+            let first = screen.pixels.iter().position(|pixel| *pixel == HIGHLIGHT)?;
+            let (left, top) = (first % screen.size.0, first / screen.size.0);
             let last = screen.pixels.iter().rposition(|pixel| *pixel == HIGHLIGHT)?;
             let (right, bottom) = (last % screen.size.0, last / screen.size.0);
             let surrounds =
@@ -59,6 +63,15 @@ impl<'a> Person<'a> {
     pub fn click(&mut self, target: &str) {
         self.point_at(target);
         self.send([(BUTTON_PRESS_EVENT, 1), (BUTTON_RELEASE_EVENT, 1)]);
+    }
+
+    pub fn click_into(&mut self, field: &str) {
+        self.click(field);
+        self.wait_for(&format!("{field}[focused]"));
+    }
+
+    pub fn wait_for(&mut self, target: &str) {
+        self.mcp.call("wait", json!({"target": target})).starts("present");
     }
 
     pub fn right_click(&mut self, target: &str) {
@@ -96,11 +109,7 @@ impl<'a> Person<'a> {
         self.press(text.replace('\n', "\r").chars().map(|c| (None, sym(c))));
     }
 
-    pub fn keys(&self, keys: &str) {
-        self.press(keys.split(' ').map(|key| match key {
-            "Down" => (None, 0xff54),
-            "Return" => (None, 0xff0d),
-            _ => (Some(CONTROL), key.strip_prefix("Ctrl+").unwrap().chars().next().unwrap().into()),
-        }));
+    pub fn select_all(&self) {
+        self.press([(Some(CONTROL), 'a'.into())]);
     }
 }

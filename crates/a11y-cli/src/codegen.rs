@@ -22,6 +22,7 @@ pub(crate) fn command() -> Command {
         .arg(program)
         .arg(Arg::new("window").long("window").short('w').help("An app that is running already"))
         .arg(Arg::new("overwrite").long("overwrite").action(ArgAction::SetTrue).help("Replace the file if it exists"))
+        .arg(Arg::new("confirm").long("confirm").action(ArgAction::SetTrue).help("Start the program even if that needs confirmation"))
         .group(ArgGroup::new("source").args(["program", "window"]).required(true))
 }
 
@@ -40,6 +41,7 @@ pub(crate) fn request(matches: &ArgMatches) -> Result<CodegenRequest> {
     };
     let path = matches.get_one::<String>("file").cloned().unwrap_or_default();
     Ok(CodegenRequest {
+        is_confirmed: matches.get_flag("confirm"),
         output: OutputFile { path, overwrite: matches.get_flag("overwrite") },
         source,
     })

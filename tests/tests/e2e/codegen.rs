@@ -64,19 +64,19 @@ fn model(log: Vec<String>) -> Vec<String> {
 fn a_form_is_filled_in_again(toolkit: Toolkit) {
     let desk = TestDesktop::start();
     let app = desk.form(toolkit);
-    let mut person = Person::new(&desk, desk.mcp_on(&app, "button 'Ask'"));
+    let mut person = Person::new(&desk, desk.mcp_on(&app, "button 'Ask'"), &app.window());
     let recorder = Recorder::start(&desk, "job.yaml", &["-w", &app.window()]);
-    person.click("textbox 'Full name'");
-    person.keys("Ctrl+a");
+    person.click_into("textbox 'Full name'");
+    person.select_all();
     person.type_text("Adx\u{8}a ${L}\tLima");
-    person.click("textbox 'Password'");
+    person.click_into("textbox 'Password'");
     person.type_text(PASSWORD);
     person.click("checkbox 'Subscribe'");
-    person.click("radio 'Large'");
+    person.click("[unchecked][name='Large']");
     person.click("tab 'Advanced'");
     person.click("button 'Pay':nth(2)");
     person.click("button 'Ask'");
-    person.click("textbox 'Reason'");
+    person.click_into("textbox 'Reason'");
     person.type_text("moved");
     person.click("button 'Replace'");
     person.wait_until_gone("button 'Replace'");
@@ -111,7 +111,7 @@ fn menus_and_file_dialogs_are_used_again(toolkit: Toolkit) {
     let app = desk.work(toolkit, 20);
     let folder = tempfile::tempdir().unwrap();
     let saved = folder.path().join("out.txt").display().to_string();
-    let mut person = Person::new(&desk, desk.mcp_on(&app, "button 'Card'"));
+    let mut person = Person::new(&desk, desk.mcp_on(&app, "button 'Card'"), &app.window());
     let recorder = Recorder::start(&desk, "job.yaml", &["-w", &app.window()]);
     for entry in ["File", "Export", "PDF"] {
         person.click(&format!("menuitem '{entry}'"));
@@ -124,13 +124,19 @@ fn menus_and_file_dialogs_are_used_again(toolkit: Toolkit) {
     person.click("menuitem 'File'");
     person.click("menuitem[name^='Save As']");
     person.click("dialog textbox[focused]");
-    person.keys("Ctrl+a");
-    person.type_text(&format!("{saved}\n"));
+    person.select_all();
+    person.type_text(&saved);
+    person.wait_for(&format!("dialog textbox[value={saved:?}]"));
+    person.click("dialog button 'Save'[enabled]");
     let done = model(app.logs(&format!("Save As {saved}")));
     person.wait_until_gone("dialog");
     person.point_at("button 'Card'");
-    let (flow, _) = recorder.finish();
-    assert_eq!(tools_of(&flow), ["menu", "menu", "click", "menu", "choose_file"], "{flow}");
+    let (flow, printed) = recorder.finish();
+    assert_eq!(
+        tools_of(&flow),
+        ["menu", "menu", "click", "menu", "choose_file"],
+        "{flow}{printed:#?}"
+    );
     assert!(flow.contains("path: File > Export > PDF") && flow.contains(&saved), "{flow}");
 
     let desk = TestDesktop::start();
@@ -147,12 +153,13 @@ fn menus_and_file_dialogs_are_used_again(toolkit: Toolkit) {
 #[test]
 fn only_the_chosen_app_is_recorded_and_it_has_a_frame_meanwhile() {
     let desk = TestDesktop::start();
-    let (app, other) = (desk.form(Toolkit::Qt6), desk.work(Toolkit::Gtk3, 5));
+    let other = desk.work(Toolkit::Gtk3, 5);
     let mut mcp = desk.mcp_on(&other, "button 'Card'");
-    mcp.call("window", json!({"action": "move", "x": 400, "y": 250}));
-    let mut person = Person::new(&desk, desk.mcp_on(&app, "button 'Ask'"));
+    mcp.call("window", json!({"action": "move", "x": 0, "y": 0}));
+    let app = desk.form(Toolkit::Qt6);
+    let mut person = Person::new(&desk, desk.mcp_on(&app, "button 'Ask'"), &app.window());
     let recorder = Recorder::start(&desk, "job.yaml", &["-w", &app.window()]);
-    person.click("textbox 'City'");
+    person.click_into("textbox 'City'");
     person.type_text("Oslo");
     app.logs("city \"Oslo\"");
     a11y_tests::eventually("the frame", || desk.screen().find(Person::RECORDING_FRAME));
@@ -174,14 +181,15 @@ fn an_app_that_it_starts_is_the_first_step_of_a_test() {
     let recorder = Recorder::start(
         &desk,
         "test_contact.py",
-        &["/usr/bin/python3", fixture.to_str().unwrap(), "3"],
+        &["--confirm", "/usr/bin/python3", fixture.to_str().unwrap(), "3"],
     );
     let mut mcp = desk.mcp();
     mcp.call("wait", json!({"window": "contacts", "target": "button 'Ask'"}));
-    let mut person = Person::new(&desk, mcp);
+    let mut person = Person::new(&desk, mcp, "contacts");
     person.click("combobox 'Country'");
-    person.keys("Down Down Return");
-    person.click("textbox 'Password'");
+    person.click("[name='Norway']");
+    person.wait_for("combobox[value='Norway']");
+    person.click_into("textbox 'Password'");
     person.type_text(PASSWORD);
     person.click("button 'Save'");
     person.point_at("text 'Saved'");

@@ -1,16 +1,17 @@
 //! Merges all that a person does to one control into the value that it ends up with.
 
 use a11y_core::backend::Button;
-use a11y_core::keys::Key;
+use a11y_core::keys::{Chord, Key};
 use a11y_core::range::Span;
 use a11y_core::{Role, States, Traits};
 
 use crate::actions::choose::options::option_name;
 use crate::codegen::draft::Draft;
 use crate::codegen::gesture::GestureKind;
-use crate::codegen::literal::{Subject, key, literal_steps, set, typed};
+use crate::codegen::literal::{key, literal_steps, set, typed};
 use crate::codegen::scene::SceneNode;
 use crate::codegen::step::Step;
+use crate::codegen::subject::Subject;
 use crate::codegen::timeline::{Episode, Freshness};
 use crate::command::action::{ActionKind, Excerpt, NamedAction};
 use crate::command::text::Typing;
@@ -25,6 +26,8 @@ pub(super) struct Edit {
     was_read_late: bool,
     draft: Draft,
     has_typed: bool,
+    /// Whether any of those keys was a character.
+    has_typed_text: bool,
     /// The name of the option that was clicked in its list.
     chosen: Option<String>,
     /// The gestures as they were made, for a control that does not tell its value.
@@ -101,12 +104,18 @@ impl Edit {
             control: earlier.unwrap_or(control),
             draft: Draft::new(None, None),
             has_typed: false,
+            has_typed_text: false,
             chosen: None,
             literal: Vec::new(),
             latest: episode.clone(),
         };
         edit.add(reader, episode, subject);
         Some(edit)
+    }
+
+    /// The control, unless the last gesture may have left the focus elsewhere.
+    pub(super) fn focused_control(&self) -> Option<&SceneNode> {
+        Some(&self.control).filter(|_| !matches!(self.latest.gesture.kind, GestureKind::Wheel(_)))
     }
 
     /// Takes the gesture in, if it is for the same control or for its list of choices.
@@ -116,6 +125,11 @@ impl Edit {
         episode: &Episode,
         subject: &Subject,
     ) -> bool {
+        // The person may be fetching a text to paste, or writing through an on-screen keyboard.
+        if matches!(subject, Subject::OtherApp) {
+            self.latest = episode.clone();
+            return true;
+        }
         let Some(element) = subject.element() else { return false };
         let is_own = control_of(element.node())
             .is_some_and(|control| control.handle == *self.control.handle());
@@ -165,6 +179,7 @@ impl Edit {
                 }
                 self.draft.press_all(chords);
                 self.has_typed = true;
+                self.has_typed_text |= chords.iter().any(Chord::types_character);
             }
             _ if self.control.node().is(States::PASSWORD) => {}
             _ => self.draft = Draft::new(None, None),
@@ -251,6 +266,10 @@ impl Edit {
                     Some(old) => text_change(control, &old, &new),
                     None => vec![set(control, new)],
                 }
+            }
+            // The field may start with another value next time.
+            (Some(same), _) if self.has_typed_text && !node.is(States::MULTILINE) => {
+                vec![set(control, same)]
             }
             (_, Some(option)) if node.role == Role::Combobox => vec![set(control, option)],
             (Some(_), _) => Vec::from_iter(self.selection()),

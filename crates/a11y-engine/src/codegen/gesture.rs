@@ -132,6 +132,34 @@ impl Gesture {
     }
 }
 
+pub(super) enum Piece {
+    Text(String),
+    Keys(Vec<String>),
+}
+
+/// Splits typing into texts and other keys. What was typed and at once deleted is left out.
+pub(super) fn pieces(chords: &[Chord]) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    for chord in chords {
+        match (pieces.last_mut(), chord.key) {
+            (Some(Piece::Text(text)), Key::Char(typed)) if chord.types_character() => {
+                text.push(typed)
+            }
+            (_, Key::Char(typed)) if chord.types_character() => {
+                pieces.push(Piece::Text(typed.into()))
+            }
+            (Some(Piece::Text(text)), Key::Backspace)
+                if chord.modifiers.is_empty() && text.chars().count() > 1 =>
+            {
+                _ = text.pop()
+            }
+            (Some(Piece::Keys(keys)), _) => keys.push(chord.to_string()),
+            _ => pieces.push(Piece::Keys(vec![chord.to_string()])),
+        }
+    }
+    pieces
+}
+
 #[cfg(test)]
 mod tests {
     use a11y_core::keys::parse_chords;

@@ -6,9 +6,10 @@ use a11y_core::backend::{Button, Click};
 use a11y_core::keys::{Chord, Key};
 use a11y_core::{OnScreen, Point, Role, States, Traits};
 
-use crate::codegen::gesture::GestureKind;
+use crate::codegen::gesture::{GestureKind, Piece, pieces};
 use crate::codegen::scene::SceneNode;
 use crate::codegen::step::{Step, changed_handles};
+use crate::codegen::subject::{Subject, is_in_content, operated};
 use crate::codegen::timeline::{Episode, Freshness};
 use crate::command::action::{ActionKind, Excerpt, NamedAction, WindowAction};
 use crate::command::text::{TextSource, Typing};
@@ -16,136 +17,6 @@ use crate::policy::destructive::{is_native_document, is_text_editor};
 use crate::report::recording::UnsavedReason;
 use crate::snapshot::model::Node;
 use crate::snapshot::reader::Reader;
-
-/// What a gesture was aimed at.
-#[derive(Clone)]
-pub(super) enum Subject {
-    Element(SceneNode),
-    /// The title bar or the border of this window.
-    Border(SceneNode),
-    /// Something in this window that no read shows.
-    Unknown(SceneNode),
-    OtherApp,
-}
-
-impl Subject {
-    pub(super) fn of(reader: &Reader, episode: &Episode) -> Self {
-        match (&episode.gesture.kind, episode.gesture.point()) {
-            (GestureKind::Elsewhere, _) => Self::OtherApp,
-            (_, Some(point)) => Self::at(reader, episode, point),
-            (_, None) => Self::of_keys(episode),
-        }
-    }
-
-    pub(super) fn element(&self) -> Option<&SceneNode> {
-        match self {
-            Self::Element(element) => Some(element),
-            Self::Border(_) | Self::Unknown(_) | Self::OtherApp => None,
-        }
-    }
-
-    fn unknown(episode: &Episode) -> Self {
-        episode
-            .before
-            .active_window()
-            .or_else(|| episode.after.active_window())
-            .map_or(Self::OtherApp, Self::Unknown)
-    }
-
-    fn at(reader: &Reader, episode: &Episode, point: Point<OnScreen>) -> Self {
-        let at = episode.gesture.began;
-        let [seen, seen_after] = [&episode.before, &episode.after]
-            .map(|scene| scene.element_at(reader, point, at).map(|it| operated(&it)));
-        let is_certain = match (episode.freshness, &seen) {
-            (Freshness::Fresh, _) => true,
-            // Typing may filter a list.
-            (Freshness::LacksTyping, Some(seen)) if seen.node().item().is_none() => true,
-            _ => {
-                let identity =
-                    |it: &SceneNode| (it.handle().clone(), it.node().item().map(Node::text));
-                seen.as_ref().map(identity) == seen_after.as_ref().map(identity)
-                    && (episode.freshness != Freshness::Covered || seen.is_none())
-            }
-        };
-        match seen {
-            _ if !is_certain => Self::unknown(episode),
-            None => Self::OtherApp,
-            Some(seen)
-                if episode
-                    .before
-                    .native_at(point)
-                    .is_some_and(|native| !native.client.contains(point)) =>
-            {
-                Self::Border(seen.window())
-            }
-            Some(seen) => Self::Element(seen),
-        }
-    }
-
-    fn of_keys(episode: &Episode) -> Self {
-        let Episode { gesture, before, during, later, .. } = episode;
-        let is_typing = matches!(gesture.kind, GestureKind::Typing(_));
-        let earlier = before
-            .focus()
-            .filter(|_| matches!(episode.freshness, Freshness::Fresh | Freshness::LacksTyping));
-        // Typing does not move the focus, so a read from the middle of it tells best.
-        let within = [during, &episode.last]
-            .into_iter()
-            .find(|scene| is_typing && scene.began >= gesture.began)
-            .and_then(|scene| scene.focus());
-        let has_changed = |field: &SceneNode| {
-            field.in_scene(later).is_some_and(|now| now.node().value != field.node().value)
-        };
-        let focus = match (earlier, within) {
-            (Some(earlier), Some(within)) => within
-                .in_scene(before)
-                .filter(|it| it.node().role.has_value() && !has_changed(&earlier))
-                .or(Some(earlier)),
-            (earlier, within) => earlier.or(within),
-        };
-        let by_value = || {
-            let GestureKind::Typing(chords) = &gesture.kind else { return None };
-            let [Piece::Text(text)] = &pieces(chords)[..] else { return None };
-            let holds_text = |field: &SceneNode| {
-                field.in_scene(later).is_some_and(|now| now.node().value.as_ref() == Some(text))
-            };
-            let mut fields = before
-                .nodes()
-                .filter(|it| is_text_editor(&it.node()) && has_changed(it) && holds_text(it));
-            fields.next().filter(|_| fields.next().is_none())
-        };
-        // A key such as Enter means the same wherever the steps before it have left the focus.
-        let window = || before.active_window().filter(|_| !is_typing);
-        // The focus has not moved if the reads on both sides show it in the same place.
-        let unmoved = || {
-            before
-                .focus()
-                .filter(|it| episode.after.focus().is_some_and(|now| now.handle() == it.handle()))
-        };
-        focus
-            .or_else(by_value)
-            .or_else(unmoved)
-            .or_else(window)
-            .map_or_else(|| Self::unknown(episode), Self::Element)
-    }
-}
-
-/// The control, the cell or the item that a click on this element operates.
-pub(super) fn operated(element: &SceneNode) -> SceneNode {
-    let is_operated = |node: &Node| {
-        node.role.is_control()
-            || node.role.is_item()
-            || node.role.is_cell()
-            || node.role == Role::Scrollbar
-            || node.is(States::CLICKABLE)
-    };
-    let found = element.node().ancestors().find(is_operated).unwrap_or(element.node());
-    // The arrows of a spin button and the button of a combo box are only ways to set it.
-    let whole = found.ancestors().find(|outer| {
-        matches!(outer.role, Role::Spinbutton | Role::Combobox) && found.role == Role::Button
-    });
-    element.moved_to(whole.unwrap_or(found))
-}
 
 pub(super) fn set(target: SceneNode, value: impl Into<String>) -> Step {
     Step::new(ActionKind::Set { value: TextSource::Literal(value.into()), range: None }, target)
@@ -324,34 +195,6 @@ fn drag_step(
     }
 }
 
-pub(super) enum Piece {
-    Text(String),
-    Keys(Vec<String>),
-}
-
-/// Splits typing into texts and other keys. What was typed and at once deleted is left out.
-pub(super) fn pieces(chords: &[Chord]) -> Vec<Piece> {
-    let mut pieces = Vec::new();
-    for chord in chords {
-        match (pieces.last_mut(), chord.key) {
-            (Some(Piece::Text(text)), Key::Char(typed)) if chord.types_character() => {
-                text.push(typed)
-            }
-            (_, Key::Char(typed)) if chord.types_character() => {
-                pieces.push(Piece::Text(typed.into()))
-            }
-            (Some(Piece::Text(text)), Key::Backspace)
-                if chord.modifiers.is_empty() && text.chars().count() > 1 =>
-            {
-                _ = text.pop()
-            }
-            (Some(Piece::Keys(keys)), _) => keys.push(chord.to_string()),
-            _ => pieces.push(Piece::Keys(vec![chord.to_string()])),
-        }
-    }
-    pieces
-}
-
 fn key_steps(episode: &Episode, holder: &SceneNode, chords: &[Chord]) -> Vec<Step> {
     let (node, gesture) = (holder.node(), &episode.gesture);
     let activates = match node.role {
@@ -362,17 +205,14 @@ fn key_steps(episode: &Episode, holder: &SceneNode, chords: &[Chord]) -> Vec<Ste
     if activates {
         return Vec::from_iter(click_step(episode, holder, &Click::default()));
     }
-    let is_in_content = node.ancestors().any(|outer| {
-        outer.traits.intersects(Traits::SHEET | Traits::TERMINAL | Traits::ITEM_EDITOR)
-            || is_native_document(&outer)
-    }) || !node.window().has_tree();
+    let is_in_content = is_in_content(node);
     // Later steps name their own targets.
+    let cannot_be_named = |now: SceneNode| {
+        !(now.node().role.is_control() || now.node().is_root() || now.node().is_page())
+    };
     if gesture.is_key(Key::Tab)
         && !is_in_content
-        && episode
-            .last
-            .focus()
-            .is_none_or(|now| now.node().role.is_control() || now.node().is_root())
+        && !(episode.is_last_complete && episode.last.focus().is_some_and(cannot_be_named))
     {
         return Vec::new();
     }

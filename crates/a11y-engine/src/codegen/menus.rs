@@ -8,9 +8,10 @@ use a11y_core::{Handle, Role, States, Traits};
 
 use crate::actions::menu::entries::is_menu_entry;
 use crate::codegen::gesture::GestureKind;
-use crate::codegen::literal::{Subject, literal_steps, operated};
+use crate::codegen::literal::literal_steps;
 use crate::codegen::scene::{Scene, SceneNode};
 use crate::codegen::step::Step;
+use crate::codegen::subject::{Subject, operated};
 use crate::codegen::timeline::{Episode, Freshness};
 use crate::command::action::ActionKind;
 use crate::snapshot::model::Node;

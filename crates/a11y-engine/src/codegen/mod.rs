@@ -12,5 +12,6 @@ mod menus;
 mod scene;
 pub(crate) mod session;
 mod step;
+mod subject;
 mod timeline;
 mod transcriber;

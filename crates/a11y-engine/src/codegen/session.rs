@@ -7,9 +7,9 @@ use a11y_core::backend::{FetchOptions, InputTap, UserInput};
 use a11y_core::{Cancel, Code, Error, Handle, OnScreen, Point, Result};
 use foldhash::{HashMap, HashSet};
 
-use crate::codegen::literal::operated;
 use crate::codegen::scene::Scene;
 use crate::codegen::step::{Step, changed_handles};
+use crate::codegen::subject::operated;
 use crate::codegen::timeline::Timeline;
 use crate::codegen::transcriber::Transcriber;
 use crate::command::target::TargetSpec;

@@ -163,6 +163,7 @@ impl Step {
         changes.retain(|change| {
             let node = changed_node(change, &before, &last);
             match change {
+                _ if is_in_popup(node) => false,
                 Change::Added(_) | Change::Removed(_)
                     if node.is_root() || node.role == Role::Dialog =>
                 {
@@ -179,10 +180,15 @@ impl Step {
                 {
                     false
                 }
+                Change::Modified { fields, .. }
+                    if opens_menu(node)
+                        && !fields.intersects(ChangedFields::NAME | ChangedFields::VALUE) =>
+                {
+                    false
+                }
                 _ => {
                     immediate.contains(&node.handle)
                         && !node.ancestors().any(|outer| restless.contains(&outer.handle))
-                        && !is_in_popup(node)
                 }
             }
         });
@@ -202,6 +208,10 @@ impl Step {
 fn is_in_popup(node: Node) -> bool {
     node.window().is_popup()
         || node.ancestors().any(|outer| outer.has(Traits::SURFACE) || outer.role == Role::Tooltip)
+}
+
+fn opens_menu(node: Node) -> bool {
+    node.has(Traits::OPENS_MENU) || node.role.is_menu_item()
 }
 
 fn spec_of(reader: &Reader, node: Node) -> TargetSpec {

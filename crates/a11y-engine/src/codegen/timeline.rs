@@ -31,6 +31,8 @@ pub(super) struct Episode {
     /// The first read after the next gesture has had time to show.
     pub(super) later: Rc<Scene>,
     pub(super) freshness: Freshness,
+    /// From then on, a read shows where the gestures before have left the focus.
+    pub(super) focus_settled_at: Instant,
     /// Whether the app had had time to take all of the gesture in when `last` was read.
     pub(super) is_last_complete: bool,
 }
@@ -158,6 +160,10 @@ impl Timeline {
         let settled = self.first_begun_from(gesture.ended + call.time(EFFECT_TIMEOUT));
         Episode {
             freshness: self.freshness(call, &before, previous, &gesture),
+            focus_settled_at: previous.map_or(before.began, |previous| match previous.kind {
+                GestureKind::Typing(_) => previous.began + reaction,
+                _ => previous.ended + reaction,
+            }),
             is_last_complete: last.began >= gesture.ended + reaction,
             before,
             during: self.last_ended_by(gesture.ended),

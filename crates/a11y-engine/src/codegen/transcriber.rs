@@ -2,9 +2,10 @@
 
 use crate::codegen::editing::Edit;
 use crate::codegen::file_dialog::FileChoice;
-use crate::codegen::literal::{Subject, literal_steps};
+use crate::codegen::literal::literal_steps;
 use crate::codegen::menus::{MenuProgress, OpenMenu};
 use crate::codegen::step::Step;
+use crate::codegen::subject::Subject;
 use crate::codegen::timeline::Episode;
 use crate::snapshot::reader::Reader;
 
@@ -19,7 +20,8 @@ pub(super) struct Transcriber {
 impl Transcriber {
     /// Returns the steps that are complete with this gesture.
     pub(super) fn add(&mut self, reader: &Reader, episode: &Episode) -> Vec<Step> {
-        let subject = Subject::of(reader, episode);
+        let subject =
+            Subject::of(reader, episode, self.edit.as_ref().and_then(Edit::focused_control));
         let mut steps = Vec::new();
         if self.edit.as_mut().is_some_and(|edit| edit.continue_with(reader, episode, &subject)) {
             return steps;

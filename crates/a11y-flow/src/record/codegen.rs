@@ -23,6 +23,8 @@ const MAX_PROGRESS_CHARS: usize = 200;
 pub struct CodegenRequest {
     pub output: OutputFile,
     pub source: CodegenSource,
+    /// The person agrees to starting the app.
+    pub is_confirmed: bool,
 }
 
 pub enum CodegenSource {
@@ -62,7 +64,7 @@ pub fn codegen(
             let call = CommandCall {
                 arguments: toolbox.arguments_of(&command),
                 command,
-                options: CallOptions::default(),
+                options: CallOptions { confirm: request.is_confirmed, ..CallOptions::default() },
             };
             match execute_and_record(&executor.clone().cancelled_by(stop.clone()), &history, call)
                 .result?

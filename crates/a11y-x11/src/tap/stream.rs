@@ -15,6 +15,7 @@ use x11rb::protocol::xproto::{
 use x11rb::x11_utils::TryParse;
 
 use crate::clients::client_pid;
+use crate::control::manager_window;
 use crate::server::{RequestError, Server};
 use crate::tap::keys::{KeyDecoder, modifiers_of};
 
@@ -25,6 +26,7 @@ pub(super) struct Decoder {
     server: Arc<Server>,
     own_windows: [Window; 2],
     keys: KeyDecoder,
+    manager_pid: Option<u32>,
     focused_pid: Option<u32>,
     /// A time of the server's clock, and the earliest instant that it is known to have been.
     clock: Option<(u32, Instant)>,
@@ -32,8 +34,16 @@ pub(super) struct Decoder {
 
 impl Decoder {
     pub(super) fn new(server: Arc<Server>, own_windows: [Window; 2]) -> Result<Self, RequestError> {
+        let manager_pid = manager_window(&server)?.and_then(|window| client_pid(&server, window));
         let focused_pid = client_pid(&server, server.focus()?);
-        Ok(Self { server, own_windows, keys: KeyDecoder::default(), focused_pid, clock: None })
+        Ok(Self {
+            server,
+            own_windows,
+            keys: KeyDecoder::default(),
+            manager_pid,
+            focused_pid,
+            clock: None,
+        })
     }
 
     /// Returns when the context is freed, or the server has gone.
@@ -115,9 +125,30 @@ impl Decoder {
     fn follow_focus(&mut self, focus: &FocusInEvent) {
         // The window that gains the focus is told last. The one under the pointer is told too, and gets no keys.
         if focus.detail != NotifyDetail::POINTER {
-            let has_gained = focus.response_type == FOCUS_IN_EVENT;
-            self.focused_pid = has_gained.then(|| client_pid(&self.server, focus.event)).flatten();
+            // A toolkit passes the focus on to an inner window, which asks for no such events.
+            let has_gained =
+                focus.response_type == FOCUS_IN_EVENT || focus.detail == NotifyDetail::INFERIOR;
+            self.focused_pid = has_gained.then(|| self.process_in(focus.event)).flatten();
         }
+    }
+
+    /// GTK 4 asks for no core focus events, so only the window manager's frame around its window gets them.
+    fn process_in(&self, window: Window) -> Option<u32> {
+        let pid = client_pid(&self.server, window);
+        if pid != self.manager_pid || window == self.server.root {
+            return pid;
+        }
+        let children = |window| {
+            self.server.conn.query_tree(window).ok()?.reply().ok().map(|tree| tree.children)
+        };
+        let inner = children(window)?;
+        let deeper = inner.iter().flat_map(|&child| children(child).unwrap_or_default());
+        inner
+            .iter()
+            .copied()
+            .chain(deeper)
+            .map(|child| client_pid(&self.server, child))
+            .find(|pid| *pid != self.manager_pid)?
     }
 
     fn decode_device_event(
