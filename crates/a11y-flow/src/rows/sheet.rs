@@ -15,6 +15,7 @@ const MAX_ROWS: usize = 100_000;
 const MAX_COLUMNS: usize = 2000;
 /// The header is looked for among so many lines that are not blank.
 const MAX_HEADER_POSITION: usize = 30;
+const TOTAL_LABELS: [&str; 10] = ["total", "totals", "subtotal", "grand_total", "sum", "summe", "gesamt", "totale", "totaal", "итого"];
 
 pub(crate) struct Sheet {
     /// From the header's end, with `\n` for every line end.
@@ -121,6 +122,23 @@ impl Record<'_> {
             cells.push(cell.to_owned());
         }
         Ok(cells)
+    }
+}
+
+/// Spreadsheets often have a row of units under the header, and rows of totals further down.
+fn decoration_in(record: &Record, columns: usize, rows_above: usize) -> Option<&'static str> {
+    let filled: Vec<_> = record.fields.iter().map(str::trim).filter(|cell| !cell.is_empty()).collect();
+    let is_unit = |cell: &&str| {
+        let is_bracketed = cell.starts_with(['(', '[']) && cell.ends_with([')', ']']);
+        !cell.contains(|c: char| c.is_ascii_digit()) && (is_bracketed || !cell.contains(char::is_alphabetic))
+    };
+    let is_total = |(label, rest): (&&str, &[&str])| {
+        TOTAL_LABELS.contains(&&*column_key(label)) && rest.iter().all(|cell| cell.contains(|c: char| c.is_ascii_digit()))
+    };
+    match rows_above {
+        _ if filled.len() >= columns => None,
+        0 => filled.iter().all(is_unit).then_some("units"),
+        _ => filled.split_first().is_some_and(is_total).then_some("totals"),
     }
 }
 
@@ -252,6 +270,10 @@ impl Sheet {
         }
         let mut count = 0;
         for record in self.records() {
+            if let Some(kind) = decoration_in(&record, self.headers.len(), count) {
+                return Err(at_line(record.line, format!("it looks like a row of {kind}, and would be entered as data"))
+                    .with_hint("remove it; if it is data, fill in its empty cells, or enter it by itself with --param"));
+            }
             let (cells, columns) = (record.cells(self.is_spaced)?, self.headers.len());
             if record.width() > columns {
                 let message = format!(
@@ -331,7 +353,9 @@ mod tests {
 
     #[test]
     fn what_is_ambiguous_is_refused_with_its_line() {
-        let cases: [(&[u8], &str); 9] = [
+        let cases: [(&[u8], &str); 11] = [
+            (b"order_id,name,amount\n1,Ada,5\nTotal:,,5", "line 3: it looks like a row of totals"),
+            (b"order_id,name,amount\n,,(EUR)\n1,Ada,5", "line 2: it looks like a row of units"),
             (b"", "line 1: the file is empty"),
             (b"id,who\n1,Ada", "line 1: no column is named order_id or name"),
             (b"order_id,name\n\n1,Zo\xeb", "line 3: this is not UTF-8"),
