@@ -396,6 +396,10 @@ impl WindowSystem for Fake {
 }
 
 impl Input for Fake {
+    fn tap(&self) -> Result<Box<dyn backend::InputTap>> {
+        Ok(Box::new(self.clone()))
+    }
+
     fn control_poster(&self) -> Option<Box<dyn backend::KeyPoster>> {
         Some(Box::new(crate::poster::ControlPoster(self.clone())))
     }

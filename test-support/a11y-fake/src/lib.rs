@@ -11,6 +11,7 @@ mod poster;
 mod processes;
 mod shared_desktop;
 mod system;
+mod tap;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -48,6 +49,7 @@ struct World {
     values_read: usize,
     shared_desktop: shared_desktop::SharedDesktop,
     processes: processes::Table,
+    plan: tap::Plan,
     clock: Arc<clock::FakeClock>,
     /// Counts changes, so that a watcher can detect them.
     version: u64,

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 
 use a11y_core::keys::{Chord, Key, parse_chords};
-use a11y_engine::{ActionKind, MIN_SECRET_CHARS, OpenCommand, Secrecy, TextSource};
+use a11y_engine::{ActionKind, MIN_SECRET_CHARS, OpenCommand, Secrecy, TextSource, Typing};
 use a11y_policy::names_secret;
 
 pub(crate) const PASSWORD: &str = "password";
@@ -81,9 +81,11 @@ pub(crate) fn typed_secret(kind: &ActionKind, secrecy: Secrecy) -> Option<(Secre
     // `leaves_field` is whether the input goes on after a key that may move the focus.
     let (name, text, leaves_field) = match kind {
         ActionKind::Set { value: TextSource::Literal(text), .. } => ("value", text, false),
-        ActionKind::Type { text: TextSource::Literal(text), .. } => {
-            ("text", text, text.trim_end().contains(['\t', '\n']))
-        }
+        ActionKind::Type { text: TextSource::Literal(text), method } => (
+            "text",
+            text,
+            matches!(method, Typing::Keys(_)) && text.trim_end().contains(['\t', '\n']),
+        ),
         ActionKind::Key { keys, .. } => {
             return spelt_secret(keys, secrecy)
                 .then_some((SecretArgument { name: "keys", stem: "keys" }, keys));

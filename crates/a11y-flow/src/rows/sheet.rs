@@ -15,7 +15,18 @@ const MAX_ROWS: usize = 100_000;
 const MAX_COLUMNS: usize = 2000;
 /// The header is looked for among so many lines that are not blank.
 const MAX_HEADER_POSITION: usize = 30;
-const TOTAL_LABELS: [&str; 10] = ["total", "totals", "subtotal", "grand_total", "sum", "summe", "gesamt", "totale", "totaal", "итого"];
+const TOTAL_LABELS: [&str; 10] = [
+    "total",
+    "totals",
+    "subtotal",
+    "grand_total",
+    "sum",
+    "summe",
+    "gesamt",
+    "totale",
+    "totaal",
+    "итого",
+];
 
 pub(crate) struct Sheet {
     /// From the header's end, with `\n` for every line end.
@@ -127,13 +138,16 @@ impl Record<'_> {
 
 /// Spreadsheets often have a row of units under the header, and rows of totals further down.
 fn decoration_in(record: &Record, columns: usize, rows_above: usize) -> Option<&'static str> {
-    let filled: Vec<_> = record.fields.iter().map(str::trim).filter(|cell| !cell.is_empty()).collect();
+    let filled: Vec<_> =
+        record.fields.iter().map(str::trim).filter(|cell| !cell.is_empty()).collect();
     let is_unit = |cell: &&str| {
         let is_bracketed = cell.starts_with(['(', '[']) && cell.ends_with([')', ']']);
-        !cell.contains(|c: char| c.is_ascii_digit()) && (is_bracketed || !cell.contains(char::is_alphabetic))
+        !cell.contains(|c: char| c.is_ascii_digit())
+            && (is_bracketed || !cell.contains(char::is_alphabetic))
     };
     let is_total = |(label, rest): (&&str, &[&str])| {
-        TOTAL_LABELS.contains(&&*column_key(label)) && rest.iter().all(|cell| cell.contains(|c: char| c.is_ascii_digit()))
+        TOTAL_LABELS.contains(&&*column_key(label))
+            && rest.iter().all(|cell| cell.contains(|c: char| c.is_ascii_digit()))
     };
     match rows_above {
         _ if filled.len() >= columns => None,

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod codegen;
 mod confirming;
 mod dump;
 mod export;
