@@ -94,7 +94,8 @@ class Calls(ABC):
     def find(
         self,
         *,
-        selector: str,
+        selector: str | None = None,
+        at: str | None = None,
         window: str | None = None,
         limit: int | None = None,
         timeout: float | None = None,
@@ -104,11 +105,16 @@ class Calls(ABC):
 
         - `selector`: As in: button "Save", [name*=save], [checked], dialog "Print" button,
         row:has(cell "42") button, textbox:right-of("Total"), link:nth(2)
+        - `at`: x,y in the window, in place of selector: the element there, and a selector for
+        it
         - `window`: App or window, as in tree
         - `limit`: Matches to list (50)
         """
         return self._send(
-            "find", {"selector": selector, "window": window, "limit": limit}, timeout, confirm
+            "find",
+            {"selector": selector, "at": at, "window": window, "limit": limit},
+            timeout,
+            confirm,
         )
 
     def read(
