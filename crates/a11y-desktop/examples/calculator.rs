@@ -5,6 +5,7 @@
 #![allow(clippy::print_stdout)]
 
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use a11y_desktop::{Desktop, Until, Window, quote};
 
@@ -17,7 +18,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 fn add(calculator: &Window) -> a11y_desktop::Result<String> {
-    calculator.locator(r#"button "=""#).wait(Until::Enabled)?;
+    calculator.locator(r#"button "=""#).timeout(Duration::from_secs(60)).wait(Until::Enabled)?;
     for key in ["1", "2", "+", "3", "0", "="] {
         println!("{}", calculator.locator(format!("button {}", quote(key))).click()?);
     }

@@ -141,14 +141,15 @@ pub(super) fn pointer(editor: &Editor) -> Result<Finding> {
     document.retype(&lines_around(&"_".repeat(RULER)))?;
     // Both pictures have a selection, because some editors colour the caret's line when there is none.
     let extend = |count| vec!["Shift+Left"; count].join(" ");
-    document.press(&format!("Left Left {}", extend(4)))?;
+    document.press("Left Left")?;
+    select(editor, &window_of(editor), &extend(8))?;
     let (_, place, frame) = select(editor, &window_of(editor), &extend(16))?;
     let x = place.columns.start.midpoint(place.columns.end);
     document.call("click", json!({"frame": frame, "x": x, "y": place.row, "live": true}))?;
     document.type_text("!")?;
     let marked_at =
         |at: usize| lines_around(&format!("{}!{}", "_".repeat(at), "_".repeat(RULER - at)));
-    let middle = RULER - 4 - 16 / 2;
+    let middle = RULER - 8 - 16 / 2;
     document.save_and_check(|saved| (middle - 1..=middle + 1).any(|at| saved == marked_at(at)))?;
     proved("a click on the picture put the caret within one character of its point")
 }

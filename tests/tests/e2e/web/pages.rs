@@ -87,7 +87,7 @@ fn widgets_of_the_page_itself_work(browser: Browser) {
     mcp.menu("More > Share").starts("error not_found: ").has("\"Rename\"");
     mcp.menu("More > Archive").has("chose");
     site.logs("action Archive");
-    mcp.perform("button 'Small print'", "expand").has("No refunds.");
+    mcp.perform("button 'Small print'", "expand").has("No refunds.").lacks("collapsed");
 
     mcp.find("option 'Post 700'").starts("0 matches").has("of its 1000 rows");
     mcp.call("scroll", json!({"target": "listbox 'Feed'", "row": 700}))

@@ -171,8 +171,10 @@ fn finish(walk: &mut Walk) {
     for index in 0..walk.nodes.len() {
         remove_value_from_name(walk, index);
         // WebKit puts the expanded state on a `<details>` element instead of on its summary.
+        // Newer versions put it on both, and a read during the change finds them at odds.
         let details = walk.parent(index).filter(|parent| {
-            parent.native_role() == Native::Unknown
+            !walk.nodes[index].element.is(States::EXPANDED | States::COLLAPSED)
+                && parent.native_role() == Native::Unknown
                 && walk.nodes[index].element.role == Role::Button
         });
         let disclosed =
