@@ -13,6 +13,7 @@ use crate::{Mcp, TestDesktop, eventually};
 const HIGHLIGHT: [u8; 3] = [0xe8, 0x10, 0x6b];
 const SHIFT: u32 = 0xffe1;
 const CONTROL: u32 = 0xffe3;
+const ALT: u32 = 0xffe9;
 
 pub struct Person<'a> {
     desk: &'a TestDesktop,
@@ -83,33 +84,47 @@ impl<'a> Person<'a> {
         self.mcp.call("wait", json!({"target": target, "until": "gone"})).starts("gone");
     }
 
-    /// Presses each key with the modifier beside it, or with Shift if its keysym needs that.
-    fn press(&self, keys: impl IntoIterator<Item = (Option<u32>, u32)>) {
+    /// Presses each key with the modifiers beside it, and with Shift if its keysym needs that.
+    fn press<'k>(&self, keys: impl IntoIterator<Item = (&'k [u32], u32)>) {
         let (x, _) = self.desk.0.connect().unwrap();
         let (first, last) = (x.setup().min_keycode, x.setup().max_keycode);
         let map = x.get_keyboard_mapping(first, last - first + 1).unwrap().reply().unwrap();
         let rows: Vec<_> = map.keysyms.chunks(map.keysyms_per_keycode.into()).collect();
         let code =
             |sym, level: usize| Some(first + rows.iter().position(|row| row[level] == sym)? as u8);
-        self.send(keys.into_iter().flat_map(|(modifier, sym)| {
-            let held =
-                modifier.or(code(sym, 0).is_none().then_some(SHIFT)).and_then(|held| code(held, 0));
+        self.send(keys.into_iter().flat_map(|(modifiers, sym)| {
+            let held = modifiers.iter().copied().chain(code(sym, 0).is_none().then_some(SHIFT));
             let key = code(sym, 0).or(code(sym, 1)).unwrap();
-            let presses = held.into_iter().chain([key]).map(|code| (KEY_PRESS_EVENT, code));
-            presses
-                .chain([key].into_iter().chain(held).map(|code| (KEY_RELEASE_EVENT, code)))
-                .collect::<Vec<_>>()
+            let codes: Vec<_> = held.filter_map(|held| code(held, 0)).chain([key]).collect();
+            let presses = codes.iter().map(|&code| (KEY_PRESS_EVENT, code));
+            Vec::from_iter(presses.chain(codes.iter().rev().map(|&code| (KEY_RELEASE_EVENT, code))))
         }));
+    }
+
+    /// Presses one shortcut, such as `Ctrl+Alt+p` or `Down`.
+    pub fn shortcut(&self, keys: &str) {
+        let sym = |name: &str| match name {
+            "Ctrl" => CONTROL,
+            "Alt" => ALT,
+            "Home" => 0xff50,
+            "Left" => 0xff51,
+            "Down" => 0xff54,
+            "End" => 0xff57,
+            letter => letter.parse::<char>().unwrap().into(),
+        };
+        let syms: Vec<_> = keys.split('+').map(sym).collect();
+        let (key, modifiers) = syms.split_last().unwrap();
+        self.press([(modifiers, *key)]);
     }
 
     /// Types ASCII with no pause between keys, as a barcode scanner does.
     pub fn type_text(&self, text: &str) {
         // The keysyms of Backspace, Tab and Return are at a fixed offset from their characters.
         let sym = |c: char| if c.is_control() { 0xff00 + u32::from(c) } else { c.into() };
-        self.press(text.replace('\n', "\r").chars().map(|c| (None, sym(c))));
+        self.press(text.replace('\n', "\r").chars().map(|c| (&[][..], sym(c))));
     }
 
     pub fn select_all(&self) {
-        self.press([(Some(CONTROL), 'a'.into())]);
+        self.shortcut("Ctrl+a");
     }
 }

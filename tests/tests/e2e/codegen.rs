@@ -151,6 +151,37 @@ fn menus_and_file_dialogs_are_used_again(toolkit: Toolkit) {
 }
 
 #[test]
+fn commands_work_at_the_same_caret_and_a_date_is_one_step() {
+    const SAVED: &str = "saved 2026-03-09 1 one/  two#!/three";
+    let desk = TestDesktop::start();
+    let app = desk.browser("web_notes.html");
+    let mut person = Person::new(&desk, desk.mcp_on(&app, "button 'Save'"), &app.window());
+    let recorder = Recorder::start(&desk, "job.yaml", &["-w", &app.window()]);
+    person.click_into("textbox 'Notes'");
+    for keys in ["Ctrl+Home", "Down", "End"] {
+        person.shortcut(keys);
+    }
+    person.type_text("!");
+    person.shortcut("Left");
+    person.point_at("text 'Star this'");
+    person.shortcut("Ctrl+Alt+p");
+    person.click("text 'Star this'");
+    person.click("spinbutton[name^='Month']");
+    person.type_text("03092026");
+    person.wait_for("spinbutton[value='2026']");
+    person.click("button 'Save'");
+    app.logs(SAVED);
+    person.point_at("text 'Star this'");
+    let (flow, _) = recorder.finish();
+    assert!(flow.contains("value: 2026-03-09") || flow.contains("value: '2026-03-09'"), "{flow}");
+
+    let desk = TestDesktop::start();
+    let app = desk.browser("web_notes.html");
+    replay(&desk, &app, "button 'Save'", &flow, json!({}));
+    app.logs(SAVED);
+}
+
+#[test]
 fn only_the_chosen_app_is_recorded_and_it_has_a_frame_meanwhile() {
     let desk = TestDesktop::start();
     let other = desk.work(Toolkit::Gtk3, 5);

@@ -135,6 +135,12 @@ fn find_excerpt(
     let Some(text) = &excerpt.text else {
         return within.into_iter().next().ok_or_else(|| op.stale_error());
     };
+    // A search leaves out white space at either end, such as a line's indentation.
+    if let (Some(_), [exact]) = (&excerpt.range, &within[..])
+        && slice_chars(whole, exact.clone()) == text
+    {
+        return Ok(exact.clone());
+    }
     let mut places = occurrences_in(text_range, text);
     places.retain(|place| {
         within.iter().any(|outer| outer.start <= place.start && place.end <= outer.end)

@@ -25,6 +25,10 @@ impl Draft {
         self.state.as_ref().map(|(chars, _)| chars.iter().collect())
     }
 
+    pub(super) fn selection(&self) -> Option<Range<usize>> {
+        self.state.as_ref().map(|(_, selection)| selection.clone())
+    }
+
     pub(super) fn press_all(&mut self, chords: &[Chord]) {
         let select_all = Chord { modifiers: vec![Modifier::Ctrl], key: Key::Char('a') };
         for (at, chord) in chords.iter().enumerate() {

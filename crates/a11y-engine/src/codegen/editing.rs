@@ -1,20 +1,23 @@
 //! Merges all that a person does to one control into the value that it ends up with.
 
-use a11y_core::backend::Button;
+use std::ops::Range;
+use std::rc::Rc;
+
+use a11y_core::backend::{Button, Click};
 use a11y_core::keys::{Chord, Key};
-use a11y_core::range::Span;
-use a11y_core::{Role, States, Traits};
+use a11y_core::{Element, Role, States, Traits};
 
 use crate::actions::choose::options::option_name;
+use crate::actions::date::spin_buttons::DateLayout;
 use crate::codegen::draft::Draft;
 use crate::codegen::gesture::GestureKind;
-use crate::codegen::literal::{key, literal_steps, set, typed};
-use crate::codegen::scene::SceneNode;
+use crate::codegen::literal::{literal_steps, set};
+use crate::codegen::scene::{Scene, SceneNode};
 use crate::codegen::step::Step;
 use crate::codegen::subject::Subject;
+use crate::codegen::text_steps::{change_text, place_caret};
 use crate::codegen::timeline::{Episode, Freshness};
-use crate::command::action::{ActionKind, Excerpt, NamedAction};
-use crate::command::text::Typing;
+use crate::command::action::ActionKind;
 use crate::report::recording::UnsavedReason;
 use crate::snapshot::model::Node;
 use crate::snapshot::reader::Reader;
@@ -24,6 +27,8 @@ pub(super) struct Edit {
     control: SceneNode,
     /// Whether that read came too late to show its first value.
     was_read_late: bool,
+    /// For a date or a time that has a spin button for each part.
+    date: Option<DateLayout>,
     draft: Draft,
     has_typed: bool,
     /// Whether any of those keys was a character.
@@ -37,7 +42,8 @@ pub(super) struct Edit {
 
 /// The control that holds a value, of this element and those that it is in.
 fn control_of(node: Node) -> Option<Node> {
-    let control = node.closest(Role::Combobox).unwrap_or(node);
+    let date = node.ancestors().find(|outer| outer.has(Traits::DATE));
+    let control = date.or(node.closest(Role::Combobox)).unwrap_or(node);
     let is_set =
         matches!(control.role, Role::Textbox | Role::Spinbutton | Role::Slider | Role::Combobox);
     let is_special = control.ancestors().any(|outer| {
@@ -53,6 +59,10 @@ fn value_of(control: &SceneNode) -> Option<String> {
     holder.value.clone().filter(|_| holder.length.is_none())
 }
 
+fn spin_buttons(date: Node<'_>) -> Vec<&Element> {
+    date.descendants().filter(|part| part.role == Role::Spinbutton).map(Node::element).collect()
+}
+
 fn edits(episode: &Episode, control: &SceneNode) -> bool {
     let (node, gesture) = (control.node(), &episode.gesture);
     let is_multiline = node.is(States::MULTILINE);
@@ -66,12 +76,14 @@ fn edits(episode: &Episode, control: &SceneNode) -> bool {
         GestureKind::Click(_, click) => click.button != Button::Right,
         GestureKind::Drag(..) | GestureKind::Wheel(_) => true,
         GestureKind::Typing(_) => !has_passed_focus_on(episode, control),
+        // It goes on to the next part.
+        GestureKind::Key(_) if gesture.is_key(Key::Tab) && node.has(Traits::DATE) => true,
         GestureKind::Key(_) if gesture.is_key(Key::Enter) || gesture.is_key(Key::Tab) => {
             adds_text()
         }
         GestureKind::Key(chord) => match chord.key {
             Key::Up | Key::Down | Key::PageUp | Key::PageDown => {
-                node.role != Role::Textbox || is_multiline
+                node.role != Role::Textbox || is_multiline || node.has(Traits::DATE)
             }
             _ => false,
         },
@@ -99,7 +111,11 @@ impl Edit {
             return None;
         }
         let earlier = control.in_scene(&episode.before);
+        let date = Some(control.node()).filter(|node| node.has(Traits::DATE));
+        let date =
+            date.and_then(|node| DateLayout::read(&reader.call, &spin_buttons(node)).ok()?);
         let mut edit = Self {
+            date,
             was_read_late: earlier.is_none(),
             control: earlier.unwrap_or(control),
             draft: Draft::new(None, None),
@@ -115,7 +131,19 @@ impl Edit {
 
     /// The control, unless the last gesture may have left the focus elsewhere.
     pub(super) fn focused_control(&self) -> Option<&SceneNode> {
-        Some(&self.control).filter(|_| !matches!(self.latest.gesture.kind, GestureKind::Wheel(_)))
+        let gesture = &self.latest.gesture;
+        let may_have_left = matches!(gesture.kind, GestureKind::Wheel(_))
+            || (gesture.is_key(Key::Tab) && self.control.node().has(Traits::DATE));
+        Some(&self.control).filter(|_| !may_have_left)
+    }
+
+    fn value_in(&self, scene: &Rc<Scene>) -> Option<String> {
+        let control = self.control.in_scene(scene)?;
+        if control.node().has(Traits::DATE) {
+            self.date.as_ref()?.value_of(&spin_buttons(control.node()))
+        } else {
+            value_of(&control)
+        }
     }
 
     /// Takes the gesture in, if it is for the same control or for its list of choices.
@@ -207,6 +235,7 @@ impl Edit {
         match field.node() {
             node if node.is(States::PASSWORD) && self.has_typed => self.draft.clone(),
             node if node.is(States::PASSWORD) => Draft::new(Some(""), None),
+            node if node.has(Traits::DATE) => Draft::new(None, None),
             _ if self.has_typed && !is_fresh => Draft::new(None, None),
             node => Draft::new(
                 value_of(&field).as_deref(),
@@ -218,8 +247,8 @@ impl Edit {
     /// The read just before the next gesture may lack the last keys, and in the one after it the app may
     /// have cleared or closed the field.
     fn final_value(&self) -> Option<String> {
-        let [read, later] = [&self.latest.last, &self.latest.later]
-            .map(|scene| self.control.in_scene(scene).as_ref().and_then(value_of));
+        let [read, later] =
+            [&self.latest.last, &self.latest.later].map(|scene| self.value_in(scene));
         let typed = self.draft.text();
         let is_cut_short = later.is_none()
             && typed
@@ -233,17 +262,36 @@ impl Edit {
         } else {
             let is_reset = |later: &String| {
                 self.has_typed
-                    && (later.is_empty() || Some(later) == value_of(&self.control).as_ref())
+                    && (later.is_empty()
+                        || Some(later) == self.value_in(self.control.scene()).as_ref())
             };
             later.filter(|later| !is_reset(later)).or(typed).or(read.filter(|_| !self.has_typed))
         }
     }
 
-    pub(super) fn finish(self) -> Vec<Step> {
-        let mut steps = self.steps();
+    /// `next` is the gesture that has ended it.
+    pub(super) fn finish(self, next: Option<&Episode>) -> Vec<Step> {
+        let (mut steps, caret) = match self.changed_text() {
+            Some((old, new)) => change_text(&self.control, &old, &new),
+            None => (self.steps(), None),
+        };
         let last = steps.pop().map(|last| last.causing_since(self.control.scene(), &self.latest));
         steps.extend(last);
+        steps.extend(next.into_iter().flat_map(|next| self.caret_steps(next, caret)));
         steps
+    }
+
+    fn old_value(&self) -> Option<String> {
+        self.value_in(self.control.scene()).filter(|_| !self.was_read_late)
+    }
+
+    /// What a text of several lines was, and what it has become.
+    fn changed_text(&self) -> Option<(String, String)> {
+        let node = self.control.node();
+        let is_text = node.is(States::MULTILINE)
+            && !node.is(States::PASSWORD)
+            && !node.has(Traits::UNREAD_VALUE);
+        self.old_value().zip(self.final_value()).filter(|(old, new)| is_text && old != new)
     }
 
     fn steps(&self) -> Vec<Step> {
@@ -259,20 +307,15 @@ impl Edit {
                 .unwrap_or(control);
             return Vec::from_iter(self.has_typed.then(|| set(field, text)));
         }
-        let old = value_of(&control).filter(|_| !self.was_read_late);
+        let old = self.old_value();
         match (self.final_value().filter(|_| !node.has(Traits::UNREAD_VALUE)), &self.chosen) {
-            (Some(new), _) if old.as_ref() != Some(&new) => {
-                match old.filter(|_| node.is(States::MULTILINE)) {
-                    Some(old) => text_change(control, &old, &new),
-                    None => vec![set(control, new)],
-                }
-            }
+            (Some(new), _) if old.as_ref() != Some(&new) => vec![set(control, new)],
             // The field may start with another value next time.
             (Some(same), _) if self.has_typed_text && !node.is(States::MULTILINE) => {
                 vec![set(control, same)]
             }
             (_, Some(option)) if node.role == Role::Combobox => vec![set(control, option)],
-            (Some(_), _) => Vec::from_iter(self.selection()),
+            (Some(_), _) => Vec::new(),
             (None, _) if old.is_some() && self.has_typed => {
                 vec![Step::unsaved(
                     set(control.clone(), "").kind,
@@ -289,65 +332,56 @@ impl Edit {
                 });
                 steps.cloned().collect()
             }
+            (None, _) if node.role == Role::Textbox => Vec::new(),
             (None, _) => self.literal.clone(),
         }
     }
 
-    /// What is selected matters to a command that follows, such as Copy.
-    fn selection(&self) -> Option<Step> {
-        let now = self
-            .control
-            .in_scene(&self.latest.last)
-            .filter(|now| now.node().role == Role::Textbox)?;
-        let selected = now.node().selection.clone().filter(|range| !range.is_empty())?;
-        let is_plain_click = matches!(&self.latest.gesture.kind, GestureKind::Click(_, click) if click.count == 1 && click.modifiers.is_empty());
-        (!is_plain_click).then(|| {
-            select(
-                self.control.clone(),
-                Excerpt { text: None, range: Some(Span { rows: selected, columns: None }) },
-            )
-        })
+    /// A command that follows, such as Paste, works at the caret or on the selection. `caret` is where the
+    /// steps so far leave it.
+    fn caret_steps(&self, next: &Episode, caret: Option<usize>) -> Vec<Step> {
+        let (node, text) = (self.control.node(), self.final_value());
+        // Keys that are repeated as they were pressed put it in the right place themselves.
+        let is_literal = text.is_none() && self.has_typed;
+        let is_text = node.role == Role::Textbox && !node.has(Traits::DATE);
+        if !is_text || node.is(States::PASSWORD) || is_literal {
+            return Vec::new();
+        }
+        let is_command = is_shortcut(next) || next.gesture.is_key(Key::Insert);
+        let is_multiline = node.is(States::MULTILINE);
+        let Some(selection) = self.final_selection(text.as_deref()) else {
+            let unknown = ActionKind::Click(None);
+            let step = Step::unsaved(unknown, self.control.window(), UnsavedReason::TooFast);
+            return Vec::from_iter((is_command && is_multiline).then_some(step));
+        };
+        let is_at_end = text.as_ref().is_some_and(|text| text.chars().count() == selection.start);
+        // Many fields select all their text when they take the focus.
+        let is_chosen = !selection.is_empty()
+            && !matches!(&self.latest.gesture.kind, GestureKind::Click(_, click) if *click == Click::default());
+        let is_needed = match caret {
+            _ if is_chosen => true,
+            Some(caret) => selection != (caret..caret),
+            // A button is far more likely to submit the text than to write at its end.
+            None if is_multiline => is_command || !(is_at_end && self.has_typed),
+            None => is_command && !is_at_end,
+        };
+        if !is_needed {
+            return Vec::new();
+        }
+        place_caret(&self.control, text.as_deref(), selection)
+    }
+
+    fn final_selection(&self, text: Option<&str>) -> Option<Range<usize>> {
+        let read = |scene: &Rc<Scene>| {
+            let is_current =
+                scene.began >= self.latest.gesture.ended && self.value_in(scene).as_deref() == text;
+            self.control.in_scene(scene).filter(|_| is_current)?.node().selection.clone()
+        };
+        let typed = || self.draft.selection().filter(|_| self.draft.text().as_deref() == text);
+        read(&self.latest.last).or_else(typed).or_else(|| read(&self.latest.later))
     }
 }
 
 fn is_shortcut(episode: &Episode) -> bool {
     matches!(&episode.gesture.kind, GestureKind::Key(chord) if matches!(chord.key, Key::Char(_) | Key::Function(_)))
-}
-
-fn select(field: SceneNode, excerpt: Excerpt) -> Step {
-    Step::new(ActionKind::Perform { action: NamedAction::SelectText, excerpt }, field)
-}
-
-/// Writes only what has changed in a text of several lines, as the rest may be different next time.
-fn text_change(field: SceneNode, old: &str, new: &str) -> Vec<Step> {
-    // An editor would indent typed lines, and close typed brackets.
-    let write = |text: String| typed(field.window(), text, Typing::Paste);
-    let (old, new): (Vec<_>, Vec<_>) = (old.chars().collect(), new.chars().collect());
-    let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
-    let end = old[start..]
-        .iter()
-        .rev()
-        .zip(new[start..].iter().rev())
-        .take_while(|(a, b)| a == b)
-        .count();
-    if start + end == 0 {
-        return vec![set(field.clone(), String::from_iter(new))];
-    }
-    if start == old.len() {
-        return vec![key(field.clone(), "Ctrl+End"), write(new[start..].iter().collect())];
-    }
-    // Whole lines are replaced, and the step names them, so that it fails on a text that has others there.
-    let start =
-        old[..start.saturating_sub(1)].iter().rposition(|&c| c == '\n').map_or(0, |at| at + 1);
-    let end = old[old.len() - end..].iter().skip(1).skip_while(|&&c| c != '\n').count();
-    let (replaced, written) =
-        (start..old.len() - end, String::from_iter(&new[start..new.len() - end]));
-    let excerpt = Excerpt {
-        text: Some(old[replaced.clone()].iter().collect()),
-        range: Some(Span { rows: replaced, columns: None }),
-    };
-    vec![
-        select(field.clone(), excerpt),
-        if written.is_empty() { key(field.window(), "Delete") } else { write(written) },
-    ]
 }

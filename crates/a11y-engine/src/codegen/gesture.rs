@@ -54,7 +54,7 @@ fn is_typing(chord: &Chord) -> bool {
 fn is_for_desktop(Chord { modifiers, key }: &Chord) -> bool {
     let holds = |modifier| modifiers.contains(&modifier);
     holds(Modifier::Super)
-        || (holds(Modifier::Alt) && (holds(Modifier::Ctrl) || *key == Key::Tab))
+        || (holds(Modifier::Alt) && *key == Key::Tab)
         || matches!(key, Key::Media(_) | Key::PrintScreen)
 }
 
@@ -117,6 +117,10 @@ impl Gesture {
             | GestureKind::Wheel(point) => Some(point),
             GestureKind::Typing(_) | GestureKind::Key(_) | GestureKind::Elsewhere => None,
         }
+    }
+
+    pub(super) fn is_typing(&self) -> bool {
+        matches!(self.kind, GestureKind::Typing(_))
     }
 
     /// Whether it is this key, alone or with Shift.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a11y_core::backend::{Button, Click};
-use a11y_core::keys::{Chord, Key};
+use a11y_core::keys::{Chord, Key, Modifier};
 use a11y_core::{OnScreen, Point, Role, States, Traits};
 
 use crate::codegen::gesture::{GestureKind, Piece, pieces};
@@ -33,6 +33,7 @@ pub(super) fn typed(target: SceneNode, text: impl Into<String>, method: Typing) 
 pub(super) fn literal_steps(reader: &Reader, episode: &Episode, subject: &Subject) -> Vec<Step> {
     let mut steps = match (subject, &episode.gesture.kind) {
         (Subject::OtherApp, _) | (_, GestureKind::Wheel(_) | GestureKind::Elsewhere) => Vec::new(),
+        (_, GestureKind::Key(chord)) if has_left_app(episode, chord) => Vec::new(),
         (Subject::Border(window), _) => Vec::from_iter(closing(episode, window)),
         // The keys may have been a password, so they are left out.
         (Subject::Unknown(window), GestureKind::Typing(_)) => {
@@ -58,6 +59,13 @@ pub(super) fn literal_steps(reader: &Reader, episode: &Episode, subject: &Subjec
     let last = steps.pop().map(|last| last.causing(episode));
     steps.extend(last);
     steps
+}
+
+/// Both apps and desktops have shortcuts with Ctrl+Alt. Those of a desktop take the focus elsewhere.
+fn has_left_app(episode: &Episode, chord: &Chord) -> bool {
+    [Modifier::Ctrl, Modifier::Alt].iter().all(|held| chord.modifiers.contains(held))
+        && episode.settled.focused_native().is_none()
+        && !episode.settled.app().is_empty()
 }
 
 fn closing(episode: &Episode, window: &SceneNode) -> Option<Step> {
@@ -153,7 +161,9 @@ fn background_click(episode: &Episode, element: &SceneNode, kind: ActionKind) ->
     let node = element.node();
     let is_named = !node.is_root() && (!node.name.is_empty() || is_text_editor(&node));
     let opens_menu = !episode.before.has_popup() && episode.settled.has_popup();
-    if !(has_effect(episode, element) || opens_menu) {
+    // A page's script may handle a click on any text or image, and show nothing of it.
+    let may_be_handled = is_named && node.is_leaf() && node.has(Traits::WEB);
+    if !(has_effect(episode, element) || opens_menu || may_be_handled) {
         None
     } else if is_named || (!node.is_root() && matches!(kind, ActionKind::Click(Some(_)))) {
         Some(Step::new(kind, element.clone()))

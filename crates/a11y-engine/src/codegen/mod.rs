@@ -13,5 +13,6 @@ mod scene;
 pub(crate) mod session;
 mod step;
 mod subject;
+mod text_steps;
 mod timeline;
 mod transcriber;

@@ -10,7 +10,7 @@ use a11y_core::{OnScreen, Point, Rect};
 use crate::codegen::gesture::{Gesture, GestureKind};
 use crate::codegen::scene::Scene;
 use crate::runtime::call::Call;
-use crate::timing::{EFFECT_TIMEOUT, GLIDE_TIME, REACTION_TIME};
+use crate::timing::{EFFECT_TIMEOUT, GLIDE_TIME, MULTI_CLICK_TIME, REACTION_TIME};
 
 const MAX_SHOWN_WINDOWS: usize = 64;
 
@@ -109,7 +109,16 @@ impl Timeline {
                 }
             }
         };
-        if !self.gestures.back_mut().is_some_and(|last| last.absorb(&next)) {
+        // A letter may choose a menu's entry, and the next ones be for the dialog that it has opened.
+        let shown_at = self.shown_windows.front().map(|(shown_at, _)| *shown_at);
+        let is_for_new_window = |last: &Gesture| {
+            last.is_typing() && shown_at > Some(last.ended) && at > last.ended + MULTI_CLICK_TIME
+        };
+        if !self
+            .gestures
+            .back_mut()
+            .is_some_and(|last| !is_for_new_window(last) && last.absorb(&next))
+        {
             self.gestures.push_back(next);
         }
     }

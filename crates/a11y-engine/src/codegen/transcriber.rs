@@ -26,7 +26,8 @@ impl Transcriber {
         if self.edit.as_mut().is_some_and(|edit| edit.continue_with(reader, episode, &subject)) {
             return steps;
         }
-        let mut edited = self.edit.take().map(Edit::finish).unwrap_or_default();
+        let mut edited =
+            self.edit.take().map(|edit| edit.finish(Some(episode))).unwrap_or_default();
         if self.file_choice.is_none() {
             steps.append(&mut edited);
             self.file_choice = FileChoice::start(&subject);
@@ -68,6 +69,6 @@ impl Transcriber {
     /// The steps of whatever was not finished when the recording ended.
     pub(super) fn finish(self) -> Vec<Step> {
         let in_dialog = self.file_choice.into_iter().flat_map(|choice| choice.steps);
-        in_dialog.chain(self.edit.into_iter().flat_map(Edit::finish)).collect()
+        in_dialog.chain(self.edit.into_iter().flat_map(|edit| edit.finish(None))).collect()
     }
 }

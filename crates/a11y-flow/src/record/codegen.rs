@@ -110,7 +110,7 @@ pub fn codegen(
 /// It leaves out what was typed, as a later step may show that to have been a password.
 fn describe_last(history: &History) -> String {
     let Some(step) = history.entries.back().map(|entry| &entry.step) else { return String::new() };
-    let words: Vec<_> = [key::TOOL, "action", "target", "from", "path"]
+    let words: Vec<_> = [key::TOOL, "action", "target", "from", "path", "keys"]
         .into_iter()
         .filter_map(|name| text_of(step, name))
         .collect();

@@ -26,7 +26,7 @@ const DEAD_KEYS: [(Keysym, char, char); 13] = [
     (Keysym::dead_ogonek, '\u{328}', '˛'),
 ];
 /// Other keysyms for keys that have a name: those of the number pad without Num Lock, and Shift+Tab's.
-const ALIASES: [(Keysym, Key); 11] = [
+const ALIASES: [(Keysym, Key); 12] = [
     (Keysym::ISO_Left_Tab, Key::Tab),
     (Keysym::KP_Delete, Key::Delete),
     (Keysym::KP_Down, Key::Down),
@@ -38,6 +38,7 @@ const ALIASES: [(Keysym, Key); 11] = [
     (Keysym::KP_Page_Up, Key::PageUp),
     (Keysym::KP_Right, Key::Right),
     (Keysym::KP_Up, Key::Up),
+    (Keysym::Linefeed, Key::Enter),
 ];
 /// Where an event's state has the number of the layout.
 const GROUP_SHIFT: u16 = 13;

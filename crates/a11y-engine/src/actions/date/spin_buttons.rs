@@ -10,6 +10,7 @@ use crate::input::focus::focus_target;
 use crate::input::operation::Operation;
 use crate::input::typing::type_unwatched;
 use crate::report::action::Performed;
+use crate::runtime::call::Call;
 use crate::snapshot::read::read_subtree;
 use crate::verify::postcondition::Postcondition;
 
@@ -56,6 +57,36 @@ fn parts(maxima: &[f64]) -> Option<Vec<Part>> {
     Some(found)
 }
 
+/// Which part each spin button of a field is for.
+pub(crate) struct DateLayout(Vec<Part>);
+
+impl DateLayout {
+    pub(crate) fn read(call: &Call, buttons: &[&Element]) -> Result<Option<Self>> {
+        let maximum = |button: &&Element| {
+            let limits = call.accessibility().details(button, &call.deadline)?.limits;
+            let limit = limits.map(|limits| *limits.end()).filter(|&limit| limit < NO_LIMIT);
+            Ok(limit.unwrap_or_else(|| maximum_by_name(&button.name)))
+        };
+        Ok(parts(&buttons.iter().map(maximum).collect::<Result<Vec<_>>>()?).map(Self))
+    }
+
+    /// What the spin buttons show, as `set` takes it. None unless every part is filled in.
+    pub(crate) fn value_of(&self, buttons: &[&Element]) -> Option<String> {
+        let button = |wanted: Part| buttons.get(self.0.iter().position(|&part| part == wanted)?);
+        let number = |part: Part| button(part)?.value.as_deref()?.parse::<u32>().ok();
+        let is_late = button(Part::Half).is_some_and(|half| shows(half, Part::Half, 1));
+        let hour = number(Part::HourOfHalf).map(|hour| hour % 12 + 12 * u32::from(is_late));
+        let join = |numbers: [Option<u32>; 3], separator| {
+            Vec::from_iter(numbers.iter().flatten().map(|it| format!("{it:02}"))).join(separator)
+        };
+        let date = join([Part::Year, Part::Month, Part::Day].map(number), "-");
+        let time = [number(Part::Hour).or(hour), number(Part::Minute), number(Part::Second)];
+        let value = format!("{date} {}", join(time, ":")).trim().to_owned();
+        let mut parts = buttons.iter().zip(&self.0).zip(numbers(&value, &self.0)?);
+        parts.all(|((button, &part), number)| shows(button, part, number)).then_some(value)
+    }
+}
+
 fn text_of(part: Part, number: u32) -> String {
     match part {
         Part::Half => if number == 0 { "AM" } else { "PM" }.to_owned(),
@@ -81,15 +112,7 @@ fn read_spin_buttons(op: &Operation) -> Result<Vec<Element>> {
 
 pub(crate) fn set_date(op: &mut Operation, value: &str) -> Result<Postcondition> {
     let (label, field, buttons) = (op.label(), op.element().handle.clone(), read_spin_buttons(op)?);
-    let maximum = |button: &Element| {
-        let limit = op
-            .details(button)?
-            .limits
-            .map(|limits| *limits.end())
-            .filter(|&limit| limit < NO_LIMIT);
-        Ok(limit.unwrap_or_else(|| maximum_by_name(&button.name)))
-    };
-    let Some(parts) = parts(&buttons.iter().map(maximum).collect::<Result<Vec<_>>>()?) else {
+    let Some(DateLayout(parts)) = DateLayout::read(op.call(), &Vec::from_iter(&buttons))? else {
         return Err(Error::new(
             Code::Unsupported,
             format!("the parts of {label} cannot be told apart"),
