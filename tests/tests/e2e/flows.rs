@@ -150,7 +150,7 @@ fn text_in_pixels_is_found_again_and_a_bare_point_is_left_to_be_edited() {
         .desk
         .cli("", &["run", "point.yaml"])
         .starts("error invalid_argument: ")
-        .has("point of a screenshot");
+        .has("aimed at a point");
 
     let mut painted = Painted::open(&[], 2);
     painted.desk.cli("", &["run", &painted.desk.write("text.yaml", &flow)]).starts("1. sent: ");

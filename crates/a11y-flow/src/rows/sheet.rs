@@ -286,7 +286,7 @@ impl Sheet {
         for record in self.records() {
             if let Some(kind) = decoration_in(&record, self.headers.len(), count) {
                 return Err(at_line(record.line, format!("it looks like a row of {kind}, and would be entered as data"))
-                    .with_hint("remove it; if it is data, fill in its empty cells, or enter it by itself with --param"));
+                    .with_hint("remove it; if it is data, fill in its empty cells, or enter it in a run of its own"));
             }
             let (cells, columns) = (record.cells(self.is_spaced)?, self.headers.len());
             if record.width() > columns {

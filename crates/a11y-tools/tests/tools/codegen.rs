@@ -172,6 +172,9 @@ fn a_long_text_is_changed_only_where_the_person_changed_it() {
       - tool: type
         text: twxo
         paste: true
+      - tool: key
+        target: textbox "Message"
+        keys: Ctrl+End
       - tool: click
         target: button "Next"
       - tool: key
