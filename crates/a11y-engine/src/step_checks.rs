@@ -8,7 +8,7 @@ use a11y_core::selector::Selector;
 use crate::actions::plan::Aftermath;
 use crate::batch::aftermath::{DialogCheck, Ending, check_alive, check_dialogs};
 use crate::batch::answer::{AppAnswer, answer_to, has_late_match};
-use crate::batch::condition::is_present;
+use crate::batch::condition::{is_present, require_no_dialog};
 use crate::batch::disappearance::{wait_until_gone, wait_until_present};
 use crate::batch::journal::AsOf;
 use crate::batch::pixel_text::wait_for_pixel_text;
@@ -60,6 +60,11 @@ impl<'a> StepChecks<'a> {
     /// Whether anything in the app of `spec` matches now. A missing window has no match.
     pub fn is_present(&self, spec: &TargetSpec, selector: &Selector) -> Result<bool> {
         is_present(&self.reader, spec, selector)
+    }
+
+    /// Fails if keys for the window of `spec` would go to a modal dialog that is in front of it.
+    pub fn require_no_dialog(&self, spec: &TargetSpec) -> Result<()> {
+        require_no_dialog(&self.reader, spec)
     }
 
     /// Cancelling and `a11y stop` end it early.

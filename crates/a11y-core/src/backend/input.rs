@@ -104,7 +104,7 @@ pub trait Input: Keyboard + Send + Sync {
             "pick must keep the click from the app, which it can do only on X11",
         )
         .with_hint("use find with at, as in `a11y find --at 120,45 -w NAME`")
-.with_program_hint("use find_at"))
+        .with_program_hint("use find_at"))
     }
 
     /// Starts to watch the person's input.

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::RefNamer;
+use crate::range::column_name;
 use crate::text::{pluralize, push_cell, quote, truncate};
 use crate::{Element, NodeId, Role, Size, States, Traits, Tree};
 
@@ -153,7 +154,13 @@ fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, namer: &mu
             .zip(style.columns)
             .is_none_or(|(column, (first, last))| (first..=last).contains(&column))
     };
-    for (_, cell) in tree.cells(row).filter(|(column, _)| is_wanted(*column)) {
+    let mut next_column = style.columns.map_or(0, |(first, _)| first);
+    for (column, cell) in tree.cells(row).filter(|(column, _)| is_wanted(*column)) {
+        // A range counts the columns that are not shown too, so a header after one says which it is.
+        let is_plain_header = tree[cell].role == Role::ColumnHeader
+            && !tree[cell].traits.intersects(Traits::SHEET | Traits::WEB);
+        let letter = column.filter(|&column| is_plain_header && column > next_column);
+        next_column += usize::from(column.is_some());
         let inside = tree.descendants(cell);
         let has_own_part = inside.is_empty() || tree[cell].missing_text().is_some();
         for part in if has_own_part { tree.subtree(cell) } else { inside } {
@@ -177,6 +184,9 @@ fn push_row(out: &mut String, tree: &Tree, row: NodeId, style: Style, namer: &mu
             } else {
                 push_element(out, tree, part, Style { bounds: false, ..style }, namer);
             }
+        }
+        if let Some(letter) = letter.map(column_name).filter(|letter| *letter != tree[cell].name) {
+            _ = write!(out, " (column {letter})");
         }
         if tree[cell].merged_into.is_some() && !tree[cell].name.is_empty() {
             out.push_str(" [hidden by a merge]");

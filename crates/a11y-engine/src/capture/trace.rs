@@ -3,7 +3,7 @@
 use a11y_core::backend::Audience;
 use a11y_core::diff::Change;
 use a11y_core::{
-    Code, Colour, Fields, InPicture, NodeId, Pixels, Projection, Rect, Result, Role, States,
+    Code, Colour, Fields, InPicture, NodeId, Pixels, Projection, Rect, Result, Role, States, Unread,
 };
 use a11y_vision::{ImageFormat, encode, fit_size, resized};
 use parking_lot::Mutex;
@@ -139,9 +139,14 @@ fn take_picture(
         size,
         target: boxed.filter(|_| target.is_some_and(|id| !snapshot.node(id).is_root())),
         texts: texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n").into(),
-        has_unread_text: is_covered
-            || snapshot.nodes().any(|node| node.length.is_some() || !node.window().has_tree()),
+        has_unread_text: is_covered || snapshot.nodes().any(may_show_unread_text),
     })
+}
+
+fn may_show_unread_text(node: Node) -> bool {
+    node.length.is_some()
+        || !node.window().has_tree()
+        || node.unread.is_some_and(|why| !matches!(why, Unread::OutOfView | Unread::Denied))
 }
 
 fn blank(picture: &mut Pixels, area: Rect<InPicture>) {

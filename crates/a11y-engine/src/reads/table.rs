@@ -246,7 +246,7 @@ impl<'a> Pager<'a> {
             describe_unread(tree, node.index()).or(node.missing_text().or(cut).map(str::to_owned))
         };
         if let Some(why) = unread(row) {
-            self.gaps.add(format!("{name} has {why}"));
+            self.gaps.add(format!("{name}: {why}"));
         }
         for (column, cell) in tree.cells(row.index()) {
             let Some(column) = column.filter(|column| self.columns.contains(column)) else {
@@ -258,7 +258,7 @@ impl<'a> Pager<'a> {
             texts[at] = match cell.subtree().find_map(unread) {
                 None => cell_text(cell),
                 Some(why) => {
-                    self.gaps.add(format!("column {} of {name} has {why}", column + 1));
+                    self.gaps.add(format!("column {} of {name}: {why}", column + 1));
                     UNREAD_CELL.to_owned()
                 }
             };

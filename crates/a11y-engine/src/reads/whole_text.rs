@@ -54,7 +54,7 @@ impl TextStream<'_> {
         }
         if is_read_as_text(node) {
             if let Some(why) = node.missing_text() {
-                self.gaps.add(format!("{label} has {why}"));
+                self.gaps.add(format!("{label}: {why}"));
             }
             return self.add_text(node, characters.unwrap_or(0..usize::MAX));
         }

@@ -15,6 +15,15 @@ const MAX_SECRET_CHARS: usize = 20_000;
 /// The words that a reply starts with.
 const REPLY_KEYWORDS: [&str; 8] =
     ["verified", "changed", "unchanged", "sent", "dry", "error", "present", "gone"];
+/// How an app may write a text into SQL, CSV, source code, a shell's command or markup. The parts between
+/// the escapes may each be too short to be masked by themselves.
+const APP_ESCAPES: [&[(char, &str)]; 5] = [
+    &[('\'', "''")],
+    &[('"', "\"\"")],
+    &[('\\', r"\\"), ('\'', r"\'")],
+    &[('\'', r"'\''")],
+    &[('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;")],
+];
 
 pub(crate) struct Secret {
     pub(crate) value: String,
@@ -42,8 +51,11 @@ impl Secret {
         let quoted = quote(start);
         let escaped = &quoted[1..quoted.len() - 1];
         let in_cell = escaped.replace('|', r"\|").replace('[', r"\[");
-        let forms =
+        let mut forms =
             BTreeSet::from([start.to_owned(), escaped.to_owned(), in_cell, start.to_uppercase()]);
+        forms.extend(APP_ESCAPES.map(|pairs| {
+            pairs.iter().fold(start.to_owned(), |text, (from, to)| text.replace(*from, to))
+        }));
         let mut fragments = Vec::new();
         for form in &forms {
             let is_label = |fragment: &str| labels.iter().any(|label| label.contains(fragment));
@@ -184,6 +196,14 @@ mod tests {
         assert_eq!(mask.text("a tr0ub4dor&3-horse b"), "a •••• b");
         assert_eq!(mask.text("tr0ub4do… TR0UB4DOR &3-horse"), "••••… •••• ••••");
         assert_eq!(mask.text("a horse"), "a horse");
+    }
+
+    #[test]
+    fn it_is_masked_whole_where_the_app_has_escaped_it() {
+        let mask = mask("Tr0ub'4dor&3-horse", &[]);
+        for shown in ["Tr0ub''4dor&3-horse", r"Tr0ub\'4dor&3-horse", "Tr0ub'4dor&amp;3-horse"] {
+            assert_eq!(mask.text(&format!("({shown})")), "(••••)");
+        }
     }
 
     #[test]

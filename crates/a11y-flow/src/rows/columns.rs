@@ -7,6 +7,8 @@ use a11y_core::{Error, Result};
 
 use crate::format::script::{Input, Script, ScriptStep};
 use crate::format::yaml::at_line;
+use crate::key;
+use crate::request::text_of;
 use crate::rows::sheet::{Row, Sheet, column_key};
 
 /// Each parameter that a column fills, with that column's index.
@@ -63,6 +65,23 @@ impl Columns {
         self.0.iter().map(value).collect()
     }
 
+    /// The columns that a step uses where a tab or a line break would move on to another cell or field.
+    pub(crate) fn used_as_one_line(&self, script: &Script) -> Vec<(&str, usize)> {
+        let moves_on = |step: &&ScriptStep| {
+            let arguments = &step.source.arguments;
+            let is_pasted = arguments.get("paste").is_some_and(|paste| paste != false);
+            match text_of(arguments, key::TOOL) {
+                Some("type") => !is_pasted,
+                // A range that gives its extent is checked against the value.
+                Some("set") => text_of(arguments, "range").is_some_and(|it| !it.contains(':')),
+                _ => false,
+            }
+        };
+        let inputs = script.steps.iter().filter(moves_on).flat_map(|step| script.inputs_of(step));
+        let columns = inputs.filter_map(|input| self.0.get_key_value(&input.name));
+        columns.map(|(name, &index)| (&**name, index)).collect()
+    }
+
     pub(crate) fn are_used_by(&self, script: &Script, step: &ScriptStep) -> bool {
         script.inputs_of(step).iter().any(|input| self.0.contains_key(&input.name))
     }
@@ -80,4 +99,16 @@ impl Columns {
             .map(|(_, name)| quote_short(name))
             .collect()
     }
+}
+
+/// `columns` are those of [`Columns::used_as_one_line`].
+pub(crate) fn require_one_line(row: &Row, columns: &[(&str, usize)]) -> Result<()> {
+    let has_break = |index: usize| row.cells.get(index).is_some_and(|it| it.contains(['\t', '\n']));
+    columns.iter().find(|(_, index)| has_break(*index)).map_or(Ok(()), |(name, _)| {
+        let message = format!(
+            "{name} has a tab or a line break, so its rest would go into another cell or field"
+        );
+        Err(Error::invalid(message)
+            .with_hint("take it out; a field of several lines takes it through a set step"))
+    })
 }

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use a11y_core::selector::Selector;
 use a11y_core::text::{one_line, quote, truncate};
 use a11y_core::{Code, Error, Result};
-use a11y_engine::{AppAnswer, OutputFile, ToolId};
+use a11y_engine::{AppAnswer, OutputFile, StepChecks, ToolId};
 
 use crate::format::bindings::Bindings;
 use crate::replay::context::RunContext;
@@ -90,6 +90,7 @@ impl Entry<'_> {
         let mut playback = Playback::new(context, &script.steps, &self.name);
         let (mut sent, mut is_marked, mut submission, mut steps_since) =
             (Sent::Nothing, false, None, 0);
+        let (mut has_acted, mut has_submitted, mut skipped_submit) = (false, false, None);
         let (failed, mut error) = loop {
             let next = playback
                 .next_index()
@@ -97,6 +98,17 @@ impl Entry<'_> {
             let recovery_conditions = next
                 .map(|index| conditions_of_recovery(context, bindings, script.steps[index].unit));
             let mut prepare = |index: usize, step: &mut Step| {
+                // An earlier row or run may have left a dialog, and a step with no target would not notice.
+                let sends_keys = matches!(step.info.tool, Some(ToolId::Type | ToolId::Key));
+                if sends_keys
+                    && !has_acted
+                    && step.info.target.is_none()
+                    && step.info.condition.is_none()
+                {
+                    StepChecks::new(context.executor)
+                        .require_no_dialog(&step.info.window_spec())?;
+                }
+                has_acted |= step.info.mutates;
                 if self.risks[index] != Risk::None && !is_marked {
                     mark_in_doubt()?;
                     is_marked = true;
@@ -107,8 +119,10 @@ impl Entry<'_> {
                 Ok(())
             };
             let Some(played) = playback.play_next(bindings, &mut prepare) else {
-                return Entered { status: Status::Done, error: None, obstacle: None };
+                return finished(skipped_submit.filter(|_| !has_submitted), sent);
             };
+            has_submitted |= played.info.submits && played.skipped == 0;
+            skipped_submit = skipped_submit.or(played.info.submits.then_some(played.index));
             sent = sent.max(self.sent_by(&played));
             if let Err(error) = &played.result {
                 let error = error.clone();
@@ -202,6 +216,21 @@ impl Entry<'_> {
             _ => Sent::More,
         }
     }
+}
+
+/// For a row of which no step has failed. `unsubmitted` is the step that would have entered it, if that was
+/// skipped.
+fn finished(unsubmitted: Option<usize>, sent: Sent) -> Entered {
+    let error = unsubmitted.map(|index| {
+        let message = format!("step {} submits the row, and was skipped by its `if`", index + 1);
+        Error::new(Code::Drift, message)
+    });
+    let status = match (&error, sent) {
+        (None, _) => Status::Done,
+        (Some(_), Sent::More) => Status::InDoubt,
+        (Some(_), _) => Status::Failed,
+    };
+    Entered { status, error, obstacle: None }
 }
 
 /// The `if` of each step that would run if a step of `unit` failed.

@@ -18,10 +18,10 @@ use crate::replay::evidence::MAX_WITH_EVIDENCE;
 use crate::replay::junit::TestCase;
 use crate::replay::playback::Playback;
 use crate::request::RowsRequest;
-use crate::rows::columns::Columns;
+use crate::rows::columns::{Columns, require_one_line};
 use crate::rows::entry::{Entered, Entry, Risk, describe, risks_of};
 use crate::rows::lock::ResultsLock;
-use crate::rows::results::{Layout, ResultsFile, RowResult, Status};
+use crate::rows::results::{Layout, ResultsFile, RowResult, Status, check_copied_row};
 use crate::rows::sheet::{Row, Sheet, column_key};
 use crate::rows::summary::summarize;
 
@@ -91,6 +91,7 @@ impl<'a> Job<'a> {
             risks: Vec::new(),
         };
         let (mut infos, mask) = (Vec::new(), || context.executor.engine().mask());
+        let one_line_columns = job.columns.used_as_one_line(script);
         for (number, row) in (1..).zip(job.input.rows()) {
             if context.executor.is_cancelled() {
                 return Err(Error::interrupted(Interruption::Cancelled));
@@ -107,6 +108,8 @@ impl<'a> Job<'a> {
             let in_row = |error: Error| {
                 in_file(error.map_message(|why| format!("line {} (row {number}): {why}", row.line)))
             };
+            require_one_line(&row, &one_line_columns).map_err(in_row)?;
+            check_copied_row(&job.input, &row).map_err(in_row)?;
             infos = job.bindings(&row).and_then(check).map_err(in_row)?;
         }
         let uses_row: Vec<_> =

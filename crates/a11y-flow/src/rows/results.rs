@@ -152,6 +152,25 @@ impl Layout<'_> {
     }
 }
 
+/// Fails if `row` was copied from the results of an earlier run, and could not be entered as it is there.
+pub(crate) fn check_copied_row(input: &Sheet, row: &Row) -> Result<()> {
+    let keys: Vec<_> = input.headers.iter().rev().take(2).rev().map(|it| column_key(it)).collect();
+    let status =
+        row.cells.get(input.headers.len().saturating_sub(2)).filter(|_| keys == OWN_COLUMNS);
+    let Some(status) = status.and_then(|word| Status::parse(word)) else { return Ok(()) };
+    let is_changed = |cell: &&String| {
+        *cell == MASKED
+            || cell.strip_prefix('\'').is_some_and(|rest| without_formula(rest) == **cell)
+    };
+    let problem = match row.cells.iter().find(is_changed) {
+        _ if !status.is_safe_to_run() => format!("they say that it is {}", status.as_str()),
+        Some(cell) => format!("they write {} in place of the real value", quote_short(cell)),
+        None => return Ok(()),
+    };
+    Err(Error::invalid(format!("it looks like a row of earlier results, and {problem}"))
+        .with_hint("copy the rows that are still to be entered from the first input"))
+}
+
 pub(crate) struct ResultsFile {
     file: ReplaceableFile,
     header_bytes: u64,

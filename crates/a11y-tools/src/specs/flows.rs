@@ -64,6 +64,11 @@ impl Spec for Run {
                 return Err(Error::invalid(format!("give path, or from 1 to {MAX_STEPS} steps")));
             }
         };
+        let files =
+            [&self.each, &self.out, &self.junit, &self.trace].map(|it| nonblank(it.clone()));
+        if (1..files.len()).any(|at| files[at].is_some() && files[..at].contains(&files[at])) {
+            return Err(Error::invalid("each, out, junit and trace must be different files"));
+        }
         let output =
             |path| nonblank(path).map(|path| OutputFile { path, overwrite: self.overwrite });
         let rows = match (nonblank(self.each), output(self.out)) {

@@ -248,7 +248,8 @@ fn the_whole_file_is_checked_before_the_first_row() {
     let pausing = FLOW.replace("on_error:", "  - {tool: pause, ms: '${amount}'}\non_error:");
     for (rows, arguments, cause) in [
         ("customer,amount\nAda,1\nGrace,soon\n", json!({}), "line 3 (row 2)"),
-        ("customer,amount\nAda,1\nTotal\n", json!({}), "it ends before the column amount"),
+        ("customer,amount\nAda,1\nTotal\n", json!({}), "it looks like a row of totals"),
+        ("customer,amount\nAda,1\nGrace\n", json!({}), "it ends before the column amount"),
         ("customer,amout\nAda,1\n", json!({}), "no column is named amount"),
         ("customer,amount,Amount\nAda,1,2\n", json!({}), "columns 2 and 3 are both named amount"),
         (
@@ -257,7 +258,16 @@ fn the_whole_file_is_checked_before_the_first_row() {
             "also given as a parameter",
         ),
         ("customer,amount\n", json!({}), "no row under its header"),
-        ("customer,amount\nAda,1\n", json!({"out": "rows.csv", "overwrite": true}), "another file"),
+        (
+            "customer,amount\nAda,1\n",
+            json!({"out": "rows.csv", "overwrite": true}),
+            "different files",
+        ),
+        (
+            "customer,amount\nAda,1\n",
+            json!({"out": "./rows.csv", "overwrite": true}),
+            "another file",
+        ),
         ("customer,amount\nAda,1\n", json!({"out": null}), "each needs out"),
         (
             "customer,amount\nAda,1\n",
@@ -283,4 +293,43 @@ fn two_runs_never_share_results() {
     erp.folder.call_until(&erp.fake, "run", Erp::arguments(json!({})), Cancel::default(), &intrude);
     has(&second.take(), &["error leased: another run is writing"]);
     assert_eq!(erp.orders(), ["Ada", "Grace"]);
+}
+
+const TYPING_FLOW: &str =
+    "version: 1\nwindow: erp\nsteps:\n  - {tool: type, text: '${customer}'}\n";
+
+#[test]
+fn a_value_that_would_spill_into_the_next_field_or_cell_is_refused() {
+    let in_cell = TYPING_FLOW.replace("type, text", "set, target: table, range: B2, value");
+    for flow in [TYPING_FLOW, &in_cell] {
+        let erp = Erp::new(flow, "customer\nAda\n\"12 Elm St\nSpringfield\"\n");
+        has(&erp.run(json!({})), &["(row 2): customer has a tab or a line break"]);
+        assert_eq!(erp.fake.log(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_row_is_not_typed_into_a_dialog_that_was_left_open() {
+    let erp = Erp::new(TYPING_FLOW, "customer,a,b\nAda,,\n");
+    erp.fake.replace("text \"End\"", COMPLAINT);
+    has(&erp.run(json!({})), &["would get the keys"]);
+    assert_eq!((erp.statuses(), erp.fake.log()), (vec!["failed".to_owned()], Vec::new()));
+}
+
+#[test]
+fn a_row_whose_submission_was_skipped_is_not_done() {
+    let flow = FLOW.replace(r#"expect: "text[name^=Receipt]""#, "submits: true, if: dialog");
+    let erp =
+        Erp::new(&flow.replace("text[name^=Receipt]", "text 'Ready'"), "customer,amount\nAda,1\n");
+    has(&erp.run(json!({})), &["step 3 submits the row, and was skipped"]);
+    assert_eq!((erp.statuses(), erp.orders()), (vec!["failed".to_owned()], Vec::new()));
+}
+
+#[test]
+fn earlier_results_are_no_input_where_that_would_repeat_or_change_a_row() {
+    for (row, problem) in [("Ada,1,done,", "it is done"), ("'=Ada,1,failed,", "the real value")] {
+        let erp = Erp::new(FLOW, &format!("customer,amount,status,error\n{row}\n"));
+        has(&erp.run(json!({})), &[problem]);
+        assert_eq!(erp.orders(), [""; 0]);
+    }
 }

@@ -15,7 +15,11 @@ const APP: &str = r#"
 "#;
 
 fn trace(steps: serde_json::Value) -> String {
-    let (fake, folder) = (Fake::new(APP), Folder::with(&[]));
+    trace_of(APP, steps)
+}
+
+fn trace_of(app: &str, steps: serde_json::Value) -> String {
+    let (fake, folder) = (Fake::new(app), Folder::with(&[]));
     fake.on("Go", |fake| fake.replace("Ready", "<script>alert(1)</script>"));
     let reply =
         folder.call(&fake, "run", json!({"steps": steps, "window": "login", "trace": "run.html"}));
@@ -46,4 +50,13 @@ fn a_text_that_turns_out_to_be_a_secret_is_in_no_step_and_no_picture() {
         assert!(!page.contains(secret), "{secret}");
     }
     assert_eq!(page.matches("No picture: the app may show a secret").count(), 3);
+}
+
+#[test]
+fn once_a_secret_is_known_an_app_that_draws_text_of_its_own_has_no_picture() {
+    let steps =
+        json!([{"tool": "set", "target": "'Password'", "value": "hunter2-xyz", "confirm": true}]);
+    has(&trace(steps.clone()), &["data:image/png"]);
+    let page = trace_of(&APP.replace("button \"Go\"", "group \"Grid\" unbuilt"), steps);
+    assert!(!page.contains("data:image/png"));
 }
