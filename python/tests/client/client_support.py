@@ -56,6 +56,8 @@ def processes_with(name, value):
 def python_running(code, environment):
     """Another Python, in a process group of its own, as a shell would start it."""
     path = [str(Path(__file__).parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+    # A test run that a shell has started in the background ignores Ctrl+C, and passes that on.
+    code = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n{code}"
     with subprocess.Popen(
         [sys.executable, "-W", "error", "-u", "-c", code],
         env={**environment, "PYTHONPATH": os.pathsep.join(path)},

@@ -31,7 +31,7 @@ pub(super) struct LaunchedProcess {
     pid: Pid,
     token: String,
     names: Vec<String>,
-    status: Arc<OnceLock<ExitStatus>>,
+    status: Arc<OnceLock<Option<ExitStatus>>>,
     output: File,
     file_name: Option<String>,
     has_url: bool,
@@ -89,7 +89,7 @@ impl LaunchedProcess {
         let pid = Pid::from_raw(child.id().cast_signed());
         let status = Arc::new(OnceLock::new());
         let shared_status = Arc::clone(&status);
-        std::thread::spawn(move || child.wait().map(|status| shared_status.set(status)));
+        std::thread::spawn(move || shared_status.set(child.wait().ok()));
 
         let real_path = context.find_program(first).and_then(|found| found.canonicalize().ok());
         // A script such as `loimpress` only runs another program, which may hand over to a running copy.
@@ -102,6 +102,22 @@ impl LaunchedProcess {
             .filter(|name| !name.is_empty() && !GENERIC_RUNNERS.contains(&name.as_str()))
             .collect();
         Ok(Self { program, pid, token, names, status, output, file_name, has_url })
+    }
+
+    /// None while it runs.
+    fn status(&self) -> Option<ExitStatus> {
+        use rustix::process::{WaitId, WaitIdOptions, waitid};
+
+        if let Some(status) = self.status.get() {
+            return *status;
+        }
+        // A caller may know that it has ended before the thread that waits for it does.
+        let pid = rustix::process::Pid::from_raw(self.pid.as_raw())?;
+        let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        match waitid(WaitId::Pid(pid), peek) {
+            Ok(Some(_)) | Err(rustix::io::Errno::CHILD) => *self.status.wait(),
+            _ => None,
+        }
     }
 
     fn read_tail(&self, max_bytes: usize) -> io::Result<CapturedOutput> {
@@ -144,7 +160,7 @@ impl Launch for LaunchedProcess {
     }
 
     fn outcome(&self) -> Option<Result<()>> {
-        let status = self.status.get()?;
+        let status = self.status()?;
         let failure = || {
             Error::new(
                 Code::NotFound,
@@ -157,7 +173,7 @@ impl Launch for LaunchedProcess {
     }
 
     fn exit(&self) -> Option<Exit> {
-        let status = self.status.get()?;
+        let status = self.status()?;
         let output = self.output_tail();
         Some(Exit { is_success: status.success(), status: status.to_string(), output })
     }
