@@ -48,6 +48,7 @@ class Desktop(VideoCamera):
     `read_only=True` override those. Its screenshots, OCR and videos are of the primary display.
 
     Args:
+        desktop: Use the private desktop that `a11y desktop start` has given this name instead.
         timeout: Replaces every default wait, in seconds.
         confirm: True agrees to whatever needs confirmation. A function is asked each time.
         config: A config file to read in place of the user's.
@@ -60,6 +61,7 @@ class Desktop(VideoCamera):
     def __init__(
         self,
         *,
+        desktop: str | None = None,
         timeout: float | None = None,
         confirm: Confirm = False,
         config: StrPath | None = None,
@@ -69,7 +71,10 @@ class Desktop(VideoCamera):
     ) -> None:
         if on_close not in get_args(OnClose):
             raise InvalidArgumentError(f"on_close must be quit, kill or keep, not {on_close!r}")
-        self._start(driver_command(settings, config, None), env, timeout, confirm, on_close)
+        command = driver_command(settings, config, None)
+        if desktop is not None:
+            command.append(f"--desktop={nonblank(desktop, 'desktop')}")
+        self._start(command, env, timeout, confirm, on_close)
 
     @classmethod
     def private(
@@ -263,6 +268,7 @@ class Desktop(VideoCamera):
         out: StrPath | None = None,
         resume: bool = False,
         decide: Mapping[int, Literal["done", "retry"]] | None = None,
+        shard: tuple[int, int] | None = None,
         check: bool = False,
         overwrite: bool = False,
         screenshot: bool = False,
@@ -277,6 +283,7 @@ class Desktop(VideoCamera):
 
         With `each`, it runs once for each row of that CSV file, and writes the results to `out`.
         `resume` goes on from those, and `decide` settles the rows in doubt, counted from 1.
+        `shard=(2, 3)` runs only the second of three parts of the rows, or of a folder's flows.
         """
         path, steps = None, None
         if isinstance(flow, str | os.PathLike):
@@ -297,6 +304,7 @@ class Desktop(VideoCamera):
             out=optional_path(out),
             resume=resume,
             decide=[f"{row}={decision}" for row, decision in (decide or {}).items()],
+            shard=None if shard is None else "{}/{}".format(*shard),
             check=check,
             overwrite=overwrite,
             screenshot=screenshot,

@@ -268,6 +268,7 @@ def _decode_error(error: Json) -> Error:
         recovery=error["recovery"],
         retryable=error["retryable"],
         sent=error["sent"],
+        call_id=error.get("call_id"),
     )
 
 

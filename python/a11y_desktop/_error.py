@@ -25,6 +25,8 @@ class Error(Exception):
     """Whether the same call may work later, and is safe to repeat."""
     sent: bool
     """Whether something had reached the app. If so, repeating the call may do it twice."""
+    call_id: str | None
+    """The id that the call has in the audit log, if there is such a log."""
 
     def __init__(
         self,
@@ -34,6 +36,7 @@ class Error(Exception):
         recovery: str = "",
         retryable: bool = False,
         sent: bool = False,
+        call_id: str | None = None,
     ) -> None:
         super().__init__(message)
         self.message = message
@@ -41,6 +44,7 @@ class Error(Exception):
         self.recovery = recovery
         self.retryable = retryable
         self.sent = sent
+        self.call_id = call_id
 
     def __str__(self) -> str:
         advice = [f"next: {self.recovery}"] if self.recovery else []

@@ -30,3 +30,9 @@ pub fn binary(name: &str) -> PathBuf {
         .get_or_init(|| std::env::var_os("A11Y_TEST_BINARIES").map_or_else(build, PathBuf::from))
         .join(name)
 }
+
+/// The Python that has the official MCP SDK.
+pub fn python_with_sdk() -> PathBuf {
+    let usual = || root().join("target/tools/python/bin/python");
+    std::env::var_os("A11Y_TEST_PYTHON").map_or_else(usual, Into::into)
+}

@@ -104,6 +104,26 @@ impl RowsJob {
         Reply::of_command(&mut self.command(more))
     }
 
+    /// Runs it in `count` shards, each twice, and joins their results in the order of the input.
+    pub fn run_in_shards(&self, count: usize) {
+        let mut shards = Vec::new();
+        for number in 1..=count {
+            let (shard, out) = (format!("{number}/{count}"), format!("results-{number}.csv"));
+            for resume in [&[][..], &["--resume"]] {
+                let arguments =
+                    [&RUN[..5], &[&out, "--keep-going", "--shard", &shard], resume].concat();
+                self.desk.cli("", &arguments).has(&format!("shard {shard} has"));
+            }
+            shards.push(std::fs::read_to_string(self.desk.0.home().join(out)).unwrap());
+        }
+        let line = |row: usize| shards[row % count].lines().nth(1 + row / count).unwrap();
+        assert_eq!(shards.concat().lines().count(), self.rows + count);
+        self.desk.write(
+            "results.csv",
+            &format!("\n{}", Vec::from_iter((0..self.rows).map(line)).join("\n")),
+        );
+    }
+
     /// Runs it to its end in one process, and returns the peak of that one's memory in MiB.
     pub fn peak_memory(&self) -> f64 {
         let mut mcp = self.desk.mcp();

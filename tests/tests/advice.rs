@@ -23,6 +23,7 @@ const EXEMPT_PATHS: &[&str] = &[
     // These are the front ends for agents and the shell.
     "a11y-cli/",
     "a11y-daemon/",
+    "a11y-http/",
     "a11y-tools/",
     "mcp-server/",
     // The steps of a flow are tool calls, and only agents save flows.

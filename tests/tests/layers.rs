@@ -49,7 +49,7 @@ const ATSPI: &[&str] = &[
     "source",
 ];
 const FLOW: &[&str] =
-    &["key", "request", "toolbox", "format", "trace", "record", "replay", "rows", "run"];
+    &["key", "shard", "request", "toolbox", "format", "trace", "record", "replay", "rows", "run"];
 
 const MAX_FILES_WITH_IMPLS: usize = 8;
 

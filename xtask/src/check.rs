@@ -73,10 +73,10 @@ const PYTHON_TOOLS: &[&str] = &["mcp==2.4.1", crate::python::RUFF];
 const NODE_TOOLS: &[&str] =
     &["eslint@9.39.1", "@eslint/js@9.39.1", "typescript@5.9.3", "@types/node@20.19.24"];
 
-/// Lints the scripts that run inside GNOME Shell and KWin, the npm launcher and the test page.
+/// Lints the scripts that run inside GNOME Shell and KWin, the viewer, the npm launcher and the test page.
 fn lint_scripts(shell: &Shell) -> Result<()> {
     let modules = setup::node(shell, "node", NODE_TOOLS)?;
-    for folder in ["crates/a11y-wayland/scripts", "packaging/npm"] {
+    for folder in ["crates/a11y-http/page", "crates/a11y-wayland/scripts", "packaging/npm"] {
         let _inside = shell.push_dir(folder);
         cmd!(shell, "{modules}/.bin/eslint .").env("NODE_PATH", &modules).run()?;
         cmd!(shell, "{modules}/.bin/tsc --typeRoots {modules}/@types").run()?;
@@ -99,6 +99,7 @@ pub(crate) fn lint(shell: &Shell) -> Result<()> {
     cmd!(shell, "{deny} --locked check licenses bans sources").run()?;
     cmd!(shell, "cargo").args(CLIPPY.split(' ')).run()?;
     examples::lint(shell)?;
+    crate::container::lint(shell)?;
     crate::api::check(shell)
 }
 
@@ -159,11 +160,13 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
         }
         return Ok(());
     }
-    test().args(filter).run()?;
     if is_full_run {
+        crate::cross::compile_during(shell, || Ok(test().run()?))?;
         // These are the only tests in xtask, whose running binary must not be built again.
         cmd!(shell, "cargo test --locked --workspace --lib --quiet recordings::").run()?;
         crate::python::run(shell, &crate::python::Options::default())?;
+    } else {
+        test().args(filter).run()?;
     }
     if is_current {
         // These tests are ignored by default, because older releases lack their apps or have other
@@ -172,7 +175,7 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     } else if repeats_on_current {
         run_on(shell, Release::Debian13, &[], DEBIAN_13_TESTS)?;
     }
-    if is_full_run { crate::cross::run(shell) } else { Ok(()) }
+    if is_full_run { crate::cross::run(shell, &Default::default()) } else { Ok(()) }
 }
 
 /// Runs the Cargo `tasks` in the background during `install`, which leaves the processor mostly

@@ -9,6 +9,7 @@ mod census;
 mod check;
 mod clients;
 mod components;
+mod container;
 mod cross;
 mod demo;
 mod examples;
@@ -44,10 +45,12 @@ enum Task {
     Python(python::Options),
     /// Build the wheel, the npm package and the crates, and try each way to install
     Package,
+    /// Follow the Containerfile in a clean Debian root, and run the manifests' commands there
+    Container,
     /// Have real MCP clients do a job with a scripted model, with no network but loopback
     Clients(clients::Options),
     /// Lint the Windows and macOS builds, and run the Windows tests under Wine
-    Cross,
+    Cross(cross::Options),
     /// Measure a11y beside its peers
     Bench(bench::Options),
     /// Record the README's GIF again
@@ -93,7 +96,8 @@ pub fn run() -> Result<()> {
         Task::Python(options) => python::run(&shell, &options),
         Task::Package => package::run(&shell),
         Task::Clients(options) => clients::run(&shell, &options),
-        Task::Cross => cross::run(&shell),
+        Task::Container => container::run(&shell),
+        Task::Cross(options) => cross::run(&shell, &options),
         Task::Film => film::run(&shell),
         Task::Repeat { times } => repeat::run(&shell, times),
         Task::Replay { times, only } => replay::run(&shell, times, only.as_deref()),

@@ -11,7 +11,7 @@ use crate::setup;
 
 /// The roots are kept outside `target`, because they belong to the superuser and `cargo clean`
 /// could not remove them.
-const ROOTS: &str = "/var/cache/a11y-tests";
+pub(crate) const ROOTS: &str = "/var/cache/a11y-tests";
 const MIRROR: &str = "http://deb.debian.org/debian";
 
 /// A script that mounts this machine's devices and the given folders in a root, for one command
@@ -198,7 +198,7 @@ impl<'a> System<'a> {
     }
 }
 
-fn bootstrap(shell: &Shell, release: Release, root: &Path) -> Result<()> {
+pub(crate) fn bootstrap(shell: &Shell, release: Release, root: &Path) -> Result<()> {
     setup::packages(shell, &[&["mmdebstrap", "debian-archive-keyring"]])?;
     println!("Making a root of {} in {}", release.title(), root.display());
     let (as_root, suite, unfinished) =

@@ -2,12 +2,14 @@
 
 mod codegen;
 mod colour;
+mod desktop;
 mod driver;
 mod parser;
 mod pick;
 mod replay;
 mod self_test;
 mod setup;
+mod stats;
 mod tools;
 mod watch;
 
@@ -76,9 +78,11 @@ fn run() -> ExitCode {
         Ok(Request::Daemon(request)) => daemon(request, as_json),
         Ok(Request::Stop) => stop_all(as_json),
         Ok(Request::Resume) => resume_all(as_json),
-        Ok(Request::Mcp { settings, config, trace }) => {
-            return mcp_server::serve(settings, config, trace);
+        Ok(Request::Mcp(options)) => return mcp_server::serve(*options),
+        Ok(Request::Desktop(request, config)) => {
+            desktop::run(request, config, as_json, cancel_on_signal)
         }
+        Ok(Request::Stats(request, log)) => stats::run(request, log, as_json),
         Ok(Request::Driver(settings)) => match driver::serve(settings, &cancel_on_signal()) {
             Ok(()) => return ExitCode::SUCCESS,
             Err(error) => Err(error),

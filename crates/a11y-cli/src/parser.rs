@@ -9,11 +9,13 @@ use a11y_policy::{SETTINGS, Settings};
 use a11y_tools::settings::{self, with_flags};
 use a11y_tools::{Arguments, Kind, Param, Tool, tools};
 use clap::error::ErrorKind;
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Subcommand, value_parser};
 use serde_json::Value;
 
 use crate::codegen;
+use crate::desktop::DesktopRequest;
 use crate::setup::{self, Generated};
+use crate::stats::StatsRequest;
 
 pub(crate) enum Request {
     Tool { name: String, arguments: Arguments, settings: Settings },
@@ -28,7 +30,9 @@ pub(crate) enum Request {
     Daemon(Daemon),
     Stop,
     Resume,
-    Mcp { settings: Settings, config: Option<PathBuf>, trace: Option<PathBuf> },
+    Mcp(Box<mcp_server::Options>),
+    Desktop(DesktopRequest, Option<PathBuf>),
+    Stats(StatsRequest, Option<PathBuf>),
     Driver(Settings),
     DescribeDriver,
     Headless { program: OsString, arguments: Vec<OsString>, desktop: a11y_platform::Headless },
@@ -137,6 +141,7 @@ fn daemon_command() -> Command {
         .help("End after so long with nothing to do");
     Command::new("daemon")
         .about("See or stop the daemon, which keeps refs between commands. It starts by itself.")
+        .arg(settings::desktop_flag().global(true))
         .subcommand(Command::new("status").about("Say whether it runs."))
         .subcommand(Command::new("stop").about("End it, and save any recording."))
         .subcommand(Command::new("serve").about("Be the daemon.").arg(idle))
@@ -189,8 +194,9 @@ fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
         .conflicts_with("args")
         .help("The program's arguments. Put -- before any that starts with a hyphen");
     let takes_settings = |name: &str| {
-        !["daemon", "stop", "resume", "headless", "completions", "man", "schema"].contains(&name)
-            && is_wanted(name)
+        let without =
+            ["daemon", "desktop", "stop", "resume", "headless", "completions", "man", "schema"];
+        !without.contains(&name) && is_wanted(name)
     };
     with_flags(Command::new("a11y"))
         .version(env!("CARGO_PKG_VERSION"))
@@ -215,7 +221,22 @@ fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
             Command::new("stop").about("Halt every caller, and what they are doing, until resume."),
         )
         .subcommand(Command::new("resume").about("Let callers go on after stop."))
-        .subcommand(Command::new("mcp").about("Serve MCP on stdio.").arg(mcp_server::trace_flag()))
+        .mut_subcommand("stop", |stop| stop.arg(settings::desktop_flag()))
+        .mut_subcommand("resume", |resume| resume.arg(settings::desktop_flag()))
+        .subcommand(
+            mcp_server::Options::add_flags(Command::new("mcp"))
+                .about("Serve MCP, on stdio or over HTTP."),
+        )
+        .subcommand(
+            DesktopRequest::augment_subcommands(Command::new("desktop"))
+                .about("Start, list, view and stop private desktops that stay up.")
+                .subcommand_required(true)
+                .arg_required_else_help(true),
+        )
+        .subcommand(
+            StatsRequest::augment_args(Command::new("stats"))
+                .about("Sum up the audit log by tool and verdict."),
+        )
         .subcommand(
             Command::new("driver")
                 .about("Serve the Python package on stdio.")
@@ -229,7 +250,8 @@ fn command(is_wanted: impl Fn(&str) -> bool) -> Command {
         })
 }
 
-/// Returns the request, and whether to print the reply as JSON.
+/// Returns the request, and whether to print the reply as JSON. If the request is for a named desktop, this
+/// process is first replaced by one that runs there.
 pub(crate) fn parse(words: &[OsString]) -> (Result<Request>, bool) {
     match command(|name| words.iter().any(|word| word == name)).try_get_matches_from(words) {
         Ok(matches) => (request(&matches), matches.get_flag("json")),
@@ -281,14 +303,37 @@ fn request(all: &ArgMatches) -> Result<Request> {
             Error::invalid("--headless is for mcp").with_hint("use `a11y headless -- COMMAND`")
         );
     }
-    if name == "headless" && SETTINGS.iter().map(|setting| setting.name).any(|flag| is_given(&flag))
+    match name {
+        "headless" | "desktop" if settings::desktop_in_flags(all).is_some() => {
+            return Err(Error::invalid(format!("--desktop is not for `a11y {name}`")).with_hint(
+                "to run a program on a named desktop, use `a11y desktop run NAME -- COMMAND`",
+            ));
+        }
+        // The server sees to it itself, and the others need no desktop.
+        "mcp" | "headless" | "desktop" | "stats" => {}
+        _ => {
+            if let Some(desktop) = settings::named_desktop(all) {
+                a11y_platform::desktops::restart_on(&desktop, config.clone())?;
+            }
+        }
+    }
+    if matches!(name, "headless" | "desktop")
+        && SETTINGS.iter().map(|setting| setting.name).any(|flag| is_given(&flag))
     {
         return Err(Error::invalid("flags do not reach the commands on a private desktop")
             .with_hint("give settings as variables, or in the config file"));
     }
     let text = |id: &str| matches.try_get_one::<String>(id).ok().flatten().cloned();
     Ok(match name {
-        "mcp" => Request::Mcp { settings: load()?, config, trace: mcp_server::trace_path(matches) },
+        "mcp" => Request::Mcp(mcp_server::Options::parse(all, matches)?.into()),
+        "desktop" => Request::Desktop(
+            DesktopRequest::from_arg_matches(matches).map_err(usage_error)?,
+            config,
+        ),
+        "stats" => Request::Stats(
+            StatsRequest::from_arg_matches(matches).map_err(usage_error)?,
+            load()?.audit_log,
+        ),
         "driver" if matches.get_flag("describe") => Request::DescribeDriver,
         "driver" => Request::Driver(load()?),
         "pick" => Request::Pick(load()?),

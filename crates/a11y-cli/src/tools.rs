@@ -7,7 +7,7 @@ use a11y_core::{Cancel, Result};
 use a11y_daemon::Command;
 use a11y_engine::{Answer, Caller, CallerKind, Engine, Executor, Output, Reply};
 use a11y_policy::{ConfirmBy, Settings};
-use a11y_tools::{Arguments, Session};
+use a11y_tools::{Arguments, Session, call_id_note};
 
 pub(crate) enum Tools {
     Daemon(Box<Command<'static>>),
@@ -79,6 +79,9 @@ impl Tools {
                     .asking(confirmation_prompt(session.caller.settings()));
                 let reply = session.call_tool(&executor, &print_note, name, arguments);
                 engine.release_unused_ids();
+                if let Some(note) = call_id_note(&executor, as_json) {
+                    print_note(note);
+                }
                 reply.map(|reply| reply.printed(as_json))
             }
         }

@@ -12,6 +12,8 @@ use serde::{Serialize, Serializer, ser::SerializeStruct};
 
 pub use code::Code;
 
+use crate::CallId;
+
 /// The result of anything that touches a desktop.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -22,6 +24,8 @@ pub enum Interruption {
     TimedOut,
     /// The person ran `a11y stop`.
     Stopped,
+    /// The person has taken the desktop over in its viewer.
+    TakenOver,
 }
 
 impl Interruption {
@@ -30,6 +34,7 @@ impl Interruption {
             Self::Cancelled => "the call was cancelled",
             Self::TimedOut => "the call ran out of time",
             Self::Stopped => "a11y has been stopped",
+            Self::TakenOver => "the person has taken over this desktop",
         }
     }
 }
@@ -50,6 +55,7 @@ pub struct Error {
     interruption: Option<Interruption>,
     /// Typed data for a handler further up, so that no handler has to read the message.
     cause: Option<Cause>,
+    call_id: Option<CallId>,
 }
 
 /// What an error says to one kind of reader.
@@ -57,7 +63,8 @@ pub struct Error {
 struct Texts {
     message: String,
     seen: Vec<String>,
-    recovery: Option<String>,
+    /// A `String` would make every `Result` larger.
+    recovery: Option<Box<str>>,
 }
 
 /// A cause is never changed, so a panic cannot leave it half updated.
@@ -75,6 +82,7 @@ impl Error {
             progress: None,
             interruption: None,
             cause: None,
+            call_id: None,
         }
     }
 
@@ -100,7 +108,7 @@ impl Error {
 
     #[doc(hidden)]
     pub fn with_hint(mut self, recovery: impl Into<String>) -> Self {
-        let recovery = recovery.into();
+        let recovery = recovery.into().into_boxed_str();
         self.all_texts().for_each(|texts| texts.recovery = Some(recovery.clone()));
         self
     }
@@ -130,7 +138,7 @@ impl Error {
     /// Gives programs another hint than the one set so far.
     #[doc(hidden)]
     pub fn with_program_hint(mut self, recovery: impl Into<String>) -> Self {
-        self.program_texts().recovery = Some(recovery.into());
+        self.program_texts().recovery = Some(recovery.into().into());
         self
     }
 
@@ -170,6 +178,8 @@ impl Error {
             }
             Interruption::Stopped => Self::new(Code::Denied, reason.text())
                 .with_hint("wait for the person to run `a11y resume`"),
+            Interruption::TakenOver => Self::new(Code::UserActive, reason.text())
+                .with_hint("try again when they have handed it back, and read the window first"),
         };
         Self { interruption: Some(reason), ..error }
     }
@@ -226,7 +236,8 @@ impl Error {
     #[doc(hidden)]
     pub fn map_text(mut self, rewrite: impl Fn(&str) -> String) -> Self {
         for Texts { message, seen, recovery } in self.all_texts() {
-            seen.iter_mut().chain(recovery).chain([message]).for_each(|text| *text = rewrite(text));
+            seen.iter_mut().chain([message]).for_each(|text| *text = rewrite(text));
+            *recovery = recovery.as_deref().map(|text| rewrite(text).into());
         }
         self
     }
@@ -242,6 +253,16 @@ impl Error {
     /// of a text. If so, it may have taken effect, and repeating the call may do it twice.
     pub fn was_sent(&self) -> bool {
         self.sent || matches!(self.code, Code::Mismatch | Code::InDoubt)
+    }
+
+    #[doc(hidden)]
+    pub fn with_call_id(self, call_id: Option<CallId>) -> Self {
+        Self { call_id, ..self }
+    }
+
+    /// The id that the call has in the audit log, if there is such a log.
+    pub fn call_id(&self) -> Option<CallId> {
+        self.call_id
     }
 
     /// The kind of failure.
@@ -328,6 +349,9 @@ impl Serialize for Error {
         fields.serialize_field("retryable", &self.is_retryable())?;
         fields.serialize_field("recovery", self.recovery())?;
         fields.serialize_field("sent", &self.was_sent())?;
+        if let Some(id) = self.call_id {
+            fields.serialize_field("call_id", &id)?;
+        }
         fields.end()
     }
 }

@@ -4,6 +4,7 @@
 //! and [`selector`], [`outline`] and [`diff`] all work on that tree.
 
 pub mod backend;
+mod call_id;
 mod cell_format;
 mod clock;
 pub mod context;
@@ -24,6 +25,7 @@ pub mod text;
 mod tree;
 mod view;
 
+pub use call_id::CallId;
 pub use cell_format::CellFormat;
 pub use clock::{Clock, system_clock};
 pub use deadline::{Cancel, Deadline};

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 
 use a11y_core::backend::{LaunchRequest, Origin};
-use a11y_core::{Code, Error};
+use a11y_core::{CallId, Code, Error};
 use a11y_engine::{Folders, Settings};
 use a11y_tools::Arguments;
 use interprocess::local_socket::Stream;
@@ -99,6 +99,7 @@ pub(crate) struct WireError {
     seen: Vec<String>,
     recovery: Option<String>,
     was_sent: bool,
+    call_id: Option<Box<str>>,
 }
 
 impl From<Error> for WireError {
@@ -110,15 +111,17 @@ impl From<Error> for WireError {
             seen: error.seen().to_vec(),
             recovery: (!is_default_hint).then(|| error.recovery().to_owned()),
             was_sent: error.was_sent(),
+            call_id: error.call_id().map(|id| id.to_string().into()),
         }
     }
 }
 
 impl From<WireError> for Error {
-    fn from(WireError { code, message, seen, recovery, was_sent }: WireError) -> Self {
+    fn from(WireError { code, message, seen, recovery, was_sent, call_id }: WireError) -> Self {
         let code = serde_json::from_value(code.into()).unwrap_or(Code::Internal);
         let error =
             recovery.into_iter().fold(Self::new(code, message).with_details(seen), Self::with_hint);
+        let error = error.with_call_id(call_id.as_deref().and_then(CallId::parse));
         if was_sent { error.after_sending() } else { error }
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use a11y_core::{Cancel, Code, Error, Result};
 use a11y_engine::{Answer, Engine, Executor};
 use a11y_platform::private::Lock;
-use a11y_tools::{Session, Sessions};
+use a11y_tools::{Session, Sessions, call_id_note};
 use interprocess::local_socket::Stream;
 use interprocess::local_socket::traits::Listener;
 use parking_lot::{Condvar, Mutex};
@@ -185,6 +185,9 @@ impl Daemon {
             .asking(&ask)
             .logging_to(log);
         let reply = session.call_tool(&executor, &progress, &call.tool, call.arguments);
+        if let Some(note) = call_id_note(&executor, call.as_json) {
+            progress(note);
+        }
         self.engine.release_unused_ids();
         // The daemon exits if it has no state to lose, because the next client may have the
         // environment or the permission that this daemon lacks.

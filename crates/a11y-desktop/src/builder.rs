@@ -8,7 +8,7 @@ use std::time::Duration;
 use a11y_core::backend::Backends;
 use a11y_engine::{Caller, CallerKind, Engine};
 use a11y_platform::{PrivateDesktop, PrivateOptions};
-use a11y_policy::{SETTINGS, Sources};
+use a11y_policy::{DESKTOP_VARIABLE, SETTINGS, Sources};
 use a11y_tools::Session;
 
 use crate::client::{Client, Confirmer, Shared, path_to_string};
@@ -30,6 +30,7 @@ pub struct Builder {
     config: Option<PathBuf>,
     settings: Vec<(&'static str, Result<Vec<String>>)>,
     private: Option<PrivateOptions>,
+    desktop_name: Option<String>,
     confirmer: Option<Confirmer>,
     is_confirmed: bool,
     timeout: Option<Duration>,
@@ -70,6 +71,12 @@ impl Builder {
     pub fn private_on_wayland(mut self) -> Self {
         self.private.get_or_insert_default().wayland = true;
         self
+    }
+
+    /// Uses the private desktop that `a11y desktop start` has given this name, and leaves it running. The
+    /// variable `A11Y_DESKTOP` does the same.
+    pub fn desktop(self, name: impl Into<String>) -> Self {
+        Self { desktop_name: Some(name.into()), ..self }
     }
 
     /// Calls `confirm` before an action that needs confirmation, such as a click on Delete, with a
@@ -132,6 +139,8 @@ impl Builder {
             rate: u32,
             /// Actions that may come at any speed.
             burst: u32,
+            /// The size in KiB at which a new audit log is started. 0 never starts one.
+            audit_log_kb: u32,
             /// Multiplies the time that apps get to react, on a slow machine.
             time_scale: f64,
         }
@@ -175,15 +184,21 @@ impl Builder {
     /// Fails if a setting is wrong, or if a private desktop cannot be started.
     pub fn build(self) -> Result<Desktop> {
         let caller = self.caller()?;
-        let private = self
-            .private
-            .as_ref()
-            .map(PrivateDesktop::start)
-            .transpose()
-            .map_err(Error::for_programs)?;
+        let private = self.private_desktop().map_err(Error::for_programs)?;
         let backends =
             private.as_ref().map_or_else(a11y_platform::backends, PrivateDesktop::backends);
         Ok(self.assemble(caller, backends, private))
+    }
+
+    fn private_desktop(&self) -> Result<Option<PrivateDesktop>> {
+        let variable = || std::env::var(DESKTOP_VARIABLE).ok().filter(|name| !name.is_empty());
+        match (&self.private, self.desktop_name.clone()) {
+            (Some(_), Some(_)) => {
+                Err(Error::invalid("a desktop is either a new one or a named one"))
+            }
+            (Some(options), None) => PrivateDesktop::start(options).map(Some),
+            (None, name) => name.or_else(variable).map(|it| PrivateDesktop::named(&it)).transpose(),
+        }
     }
 
     /// For this project's tests, which have back ends of their own.
@@ -195,8 +210,9 @@ impl Builder {
 
     /// If the settings are wrong, each call fails with the reason.
     pub(crate) fn build_unchecked(self) -> Desktop {
-        let caller = self.caller().unwrap_or_else(Caller::without_settings);
-        self.assemble(caller, a11y_platform::backends(), None)
+        self.clone().build().unwrap_or_else(|error| {
+            self.assemble(Caller::without_settings(error), a11y_platform::backends(), None)
+        })
     }
 
     fn caller(&self) -> Result<Caller> {

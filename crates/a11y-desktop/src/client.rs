@@ -54,17 +54,24 @@ impl Client {
     }
 
     pub(crate) fn report(&self, command: Command) -> Report {
-        self.with_executor(|executor| self.shared.session.execute(&executor, command))
+        self.with_executor(|executor| self.report_of(&executor, command))
+    }
+
+    fn report_of(&self, executor: &Executor, command: Command) -> Report {
+        let report = self.shared.session.execute(executor, command);
+        let result = report.result.map_err(|error| error.with_call_id(executor.call_id()));
+        Report { result, ..report }
     }
 
     /// Runs an action, and adds its picture if that is wanted.
     pub(crate) fn act(&self, command: Command) -> Result<Outcome> {
-        let mut report = self.with_executor(|executor| {
+        let (mut report, call_id) = self.with_executor(|executor| {
             let executor = if self.adds_screenshot { executor.with_screenshot() } else { executor };
-            self.shared.session.execute(&executor, command)
+            (self.report_of(&executor, command), executor.call_id())
         });
         let picture = report.screenshot.take();
         let mut outcome: Outcome = self.render(report)?;
+        outcome.call_id = call_id;
         if let Some(picture) = picture {
             let result = picture.map(Output::Screenshot);
             match self.render(Report { result, screenshot: None, recording: Default::default() }) {

@@ -25,6 +25,7 @@ pub struct Flow {
     each: Option<(PathBuf, PathBuf)>,
     resumes: bool,
     decisions: Vec<String>,
+    shard: Option<String>,
     only_checks: bool,
 }
 
@@ -44,6 +45,7 @@ impl Flow {
             each,
             resumes,
             decisions,
+            shard: None,
             only_checks,
         }
     }
@@ -89,6 +91,11 @@ impl Flow {
         self.decisions
             .push(format!("{row}={}", if decision == Decision::Done { "done" } else { "retry" }));
         self.resume()
+    }
+
+    /// Runs only one of `count` equal parts of the rows, or of the flows in a folder. Parts count from 1.
+    pub fn shard(self, number: usize, count: usize) -> Self {
+        Self { shard: Some(format!("{number}/{count}")), ..self }
     }
 
     /// Only checks the files, and runs nothing.
@@ -163,6 +170,7 @@ pub(crate) fn run(client: &Client, flow: Flow) -> Result<FlowReport> {
         each,
         resumes,
         decisions,
+        shard,
         only_checks,
     } = flow;
     let output = |path: PathBuf| path_to_string(path).map(|path| OutputFile { path, overwrite });
@@ -184,6 +192,7 @@ pub(crate) fn run(client: &Client, flow: Flow) -> Result<FlowReport> {
         junit: junit.map(output).transpose()?,
         trace: trace.map(output).transpose()?,
         rows,
+        shard: shard.map(|shard| shard.parse()).transpose()?,
         only_checks,
         options: CallOptions::default(),
     })))?;

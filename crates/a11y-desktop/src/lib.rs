@@ -44,7 +44,7 @@ mod window;
 
 pub use a11y_core::backend::{Button, Click, Direction};
 pub use a11y_core::keys::Modifier;
-pub use a11y_core::{Code, Error, Result, Role, State};
+pub use a11y_core::{CallId, Code, Error, Result, Role, State};
 pub use a11y_engine::{
     AppInfo, AppOutput, Apps, Bounds, Change, Diagnosis, ElementInfo, ElementNode, ElementTree,
     Event, EventKind, Exported, ImageFormat, Listing, Matches, MenuEntry, Occurrence, Opened,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use a11y_core::backend::Launcher;
-use a11y_core::{Cancel, Error, Result};
+use a11y_core::{CallId, Cancel, Error, Result};
 use parking_lot::Mutex;
 
 use crate::actions::clipboard::{read_clipboard, write_clipboard};
@@ -26,6 +26,7 @@ use crate::command::read::WaitCommand;
 use crate::command::tool::ToolId;
 use crate::engine::Engine;
 use crate::policy::admission::require_offered;
+use crate::policy::audit::AuditedTool;
 use crate::policy::consent::{Answer, Consent};
 use crate::policy::guard::Guard;
 use crate::policy::named_secret::declare_configured_secrets;
@@ -72,6 +73,7 @@ pub struct Executor<'a> {
     batch: Option<&'a Batch>,
     recorder: Recorder,
     trace: Option<Arc<TraceSlot>>,
+    call_id: CallId,
     is_confirmed: bool,
     adds_screenshot: bool,
     is_internal: bool,
@@ -110,6 +112,7 @@ impl<'a> Executor<'a> {
             batch: None,
             recorder: Recorder::default(),
             trace: None,
+            call_id: CallId::random(),
             is_confirmed: false,
             adds_screenshot: false,
             is_internal: false,
@@ -197,6 +200,15 @@ impl<'a> Executor<'a> {
         self.caller
     }
 
+    /// The id of this request's lines in the audit log. None if there is no such log.
+    pub fn call_id(&self) -> Option<CallId> {
+        self.caller.settings().audit_log.as_ref().map(|_| self.call_id)
+    }
+
+    fn audited(&self, tool: ToolId) -> AuditedTool {
+        AuditedTool { tool, id: self.call_id, is_step: self.composite_audit.is_some() }
+    }
+
     pub fn is_cancelled(&self) -> bool {
         self.cancel.is_cancelled()
     }
@@ -230,7 +242,9 @@ impl<'a> Executor<'a> {
                 .entered();
             let verdict = |output: &Output| output.verdict().map(|(verdict, _)| verdict);
             call.stage("total", || match audited {
-                Some(tool) => self.engine.audit_log.record(&call, tool, verdict, work),
+                Some(tool) => {
+                    self.engine.audit_log.record(&call, self.audited(tool), verdict, work)
+                }
                 None => work(),
             })
         });
@@ -245,7 +259,7 @@ impl<'a> Executor<'a> {
     ) -> Result<Reply> {
         let (call, verdict) =
             (self.audited_call(), |reply: &Reply| reply.verdict.map(|(verdict, _)| verdict));
-        self.engine.audit_log.record(&call, tool, verdict, || {
+        self.engine.audit_log.record(&call, self.audited(tool), verdict, || {
             self.admit(vec![tool])?;
             let reply = work(&Self {
                 adds_screenshot: false,

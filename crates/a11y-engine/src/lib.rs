@@ -31,6 +31,7 @@ mod verify;
 
 pub use a11y_policy::Settings;
 pub use a11y_vision::ImageFormat;
+pub use policy::audit::{MAX_ROTATED_LOGS, rotated_log};
 
 pub use crate::batch::aftermath::{DialogCheck, Ending};
 pub use crate::batch::answer::AppAnswer;

@@ -10,6 +10,7 @@ mod replay;
 mod request;
 mod rows;
 mod run;
+mod shard;
 mod toolbox;
 mod trace;
 
@@ -24,5 +25,6 @@ pub use crate::request::{
     Arguments, CallOptions, CommandCall, Request, RowsRequest, RunRequest, SaveRequest, StepSource,
 };
 pub use crate::run::{check_flow, run_steps};
+pub use crate::shard::Shard;
 pub use crate::toolbox::{Scalar, Syntax, Toolbox, suggest_name};
 pub use crate::trace::recorder::{Heading, Trace, TracedResult, traced};

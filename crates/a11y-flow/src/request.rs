@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use a11y_engine::{Command, Executor, OutputFile};
 use serde_json::Value;
 
+use crate::shard::Shard;
+
 /// A tool's arguments by name.
 pub type Arguments = serde_json::Map<String, Value>;
 
@@ -70,6 +72,8 @@ pub struct RunRequest {
     pub junit: Option<OutputFile>,
     pub trace: Option<OutputFile>,
     pub rows: Option<RowsRequest>,
+    /// Run only this part of the rows, or of the flows in a folder.
+    pub shard: Option<Shard>,
     /// Only check the files, and run nothing.
     pub only_checks: bool,
     pub options: CallOptions,

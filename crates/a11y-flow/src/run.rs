@@ -19,14 +19,38 @@ use crate::replay::play::Player;
 use crate::replay::suite::{file_name, list_flows, remove_parts, run_suite, suite_name};
 use crate::request::{RunOrigin, RunRequest, StepSource};
 use crate::rows::job::Job;
+use crate::shard::Shard;
 use crate::toolbox::Toolbox;
 use crate::trace::recorder::Trace;
 
 /// What a run has checked, and is about to do.
 enum Plan<'a> {
     Flow(&'a Script, Vec<StepInfo>),
-    Suite(&'a [Script], Vec<Vec<StepInfo>>),
+    Suite(Vec<&'a Script>, Vec<Vec<StepInfo>>),
     Rows(Box<Job<'a>>),
+}
+
+impl Plan<'_> {
+    /// Returns a line that says how much is left.
+    fn keep_only(&mut self, shard: Shard) -> Result<String> {
+        let (kept, total) = match self {
+            Self::Flow(..) => {
+                return Err(Error::invalid("shard needs each, or a folder of flows"));
+            }
+            Self::Suite(scripts, infos) => {
+                let total = pluralize(scripts.len(), "flow");
+                *scripts = shard.pick(std::mem::take(scripts)).collect();
+                *infos = shard.pick(std::mem::take(infos)).collect();
+                (scripts.len(), total)
+            }
+            Self::Rows(job) => {
+                let total = pluralize(job.row_count(), "row");
+                job.keep_only(shard);
+                (job.row_count(), total)
+            }
+        };
+        Ok(format!("shard {shard} has {kept} of {total}"))
+    }
 }
 
 #[derive(Serialize)]
@@ -62,7 +86,7 @@ pub fn run_steps(context: RunContext, request: RunRequest) -> Result<Reply> {
             }
             check_steps(context.toolbox, &bindings, &|tool| executor.require_offered(tool))
         };
-        let plan = match (&request.rows, &scripts[..]) {
+        let mut plan = match (&request.rows, &scripts[..]) {
             (Some(_), _) if folder.is_some() => {
                 return Err(Error::invalid("each takes one flow, and path is a folder"));
             }
@@ -71,11 +95,17 @@ pub fn run_steps(context: RunContext, request: RunRequest) -> Result<Reply> {
                 Plan::Rows(Job::check(context, script, &request.params, rows)?.into())
             }
             (_, [script]) if folder.is_none() => Plan::Flow(script, check(script)?),
-            _ => Plan::Suite(&scripts, scripts.iter().map(&mut check).collect::<Result<_>>()?),
+            _ => Plan::Suite(
+                scripts.iter().collect(),
+                scripts.iter().map(&mut check).collect::<Result<_>>()?,
+            ),
         };
         require_known(&request.params, &scripts)?;
         if let Plan::Rows(job) = &plan {
             notes.extend(job.notes());
+        }
+        if let Some(shard) = request.shard {
+            notes.push(plan.keep_only(shard)?);
         }
         if only_checks {
             return Ok(checked_reply(&plan, needs, notes));
@@ -160,7 +190,7 @@ fn run_plan(
             let origin = if script.path().is_some() { RunOrigin::File } else { RunOrigin::Inline };
             (log.into_reply(executor, origin), vec![suite])
         }
-        Plan::Suite(scripts, infos) => run_suite(&player, scripts, &infos, &request.params),
+        Plan::Suite(scripts, infos) => run_suite(&player, &scripts, &infos, &request.params),
         Plan::Rows(job) => {
             let results =
                 results.ok_or_else(|| Error::new(Code::Internal, "a job has no results"))?;

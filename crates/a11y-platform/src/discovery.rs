@@ -15,7 +15,8 @@ const BUS_ADDRESS: &str = "DBUS_SESSION_BUS_ADDRESS";
 const HEADLESS_MARKER: &str = a11y_core::backend::Environment::PRIVATE_MARKER;
 /// The variables to recover: those that we and the apps we open need, and those that locate the
 /// config file.
-const RECOVERED_VARIABLES: [&str; 16] = [
+const RECOVERED_VARIABLES: [&str; 17] = [
+    a11y_policy::USER_HOME_VARIABLE,
     DISPLAY,
     BUS_ADDRESS,
     HEADLESS_MARKER,
@@ -39,7 +40,7 @@ const MAX_ANCESTORS: usize = 100;
 struct Environment(BTreeMap<String, OsString>);
 
 fn is_setting(name: &str) -> bool {
-    name == a11y_policy::CONFIG_VARIABLE
+    [a11y_policy::CONFIG_VARIABLE, a11y_policy::DESKTOP_VARIABLE].contains(&name)
         || a11y_policy::SETTINGS.iter().any(|setting| setting.variable() == name)
 }
 

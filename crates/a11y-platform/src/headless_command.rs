@@ -19,13 +19,12 @@ impl Headless {
     /// Runs a command on a desktop of its own, and returns its exit status.
     #[cfg(target_os = "linux")]
     pub fn run(self, program: &OsString, arguments: &[OsString]) -> Result<u8> {
-        use crate::headless::{self, Options, Screen};
+        use crate::headless::{self, Home, Options, Screen};
 
-        let config = self.config.and_then(|path| std::path::absolute(path).ok());
-        let variables =
-            config.map(|path| (a11y_policy::CONFIG_VARIABLE, path.into())).into_iter().collect();
+        let variables = Vec::from_iter(config_variable(self.config));
+        let home = if self.keep_home { Home::UsersOwn } else { Home::Temporary };
         let screen = if self.wayland { Screen::Sway } else { Screen::X11 };
-        let options = Options { screen, keep_home: self.keep_home, variables };
+        let options = Options { screen, home, variables, ..Options::default() };
         Ok(headless::run(program, arguments, &options)?)
     }
 
@@ -33,6 +32,12 @@ impl Headless {
     pub fn run(self, _: &OsString, _: &[OsString]) -> Result<u8> {
         Err(needs_linux())
     }
+}
+
+/// The variable that makes the user's config file apply on a desktop that has another home folder.
+#[cfg(target_os = "linux")]
+pub(crate) fn config_variable(config: Option<PathBuf>) -> Option<(&'static str, OsString)> {
+    Some((a11y_policy::CONFIG_VARIABLE, std::path::absolute(config?).ok()?.into()))
 }
 
 #[cfg(not(target_os = "linux"))]

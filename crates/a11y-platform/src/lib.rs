@@ -4,6 +4,7 @@
 
 #[cfg(target_os = "linux")]
 mod clipboard_keeper;
+pub mod desktops;
 #[cfg(target_os = "linux")]
 mod discovery;
 #[cfg(target_os = "linux")]
@@ -22,12 +23,13 @@ mod peers;
 pub mod private;
 mod private_desktop;
 mod stdout;
+pub mod vnc;
 
 use std::fs::File;
 
 use a11y_core::backend::{Backends, Environment};
 pub use headless_command::Headless;
-pub use peers::set_stopped;
+pub use peers::{Takeover, set_stopped};
 pub use private_desktop::{PrivateDesktop, PrivateOptions};
 pub use stdout::take_stdout;
 
@@ -73,6 +75,8 @@ pub fn main<T: Send>(program: impl FnOnce() -> T + Send) -> T {
     #[cfg(target_os = "linux")]
     discovery::restart_on_own_desktop();
     #[cfg(target_os = "linux")]
+    headless::join_current_desktop();
+    #[cfg(target_os = "linux")]
     let _keeper = clipboard_keeper::ClipboardKeeper::start();
     #[cfg(windows)]
     a11y_win32::complete_environment();
@@ -80,6 +84,28 @@ pub fn main<T: Send>(program: impl FnOnce() -> T + Send) -> T {
         target_os = "macos" => a11y_cocoa::run_with_main_loop(program),
         _ => program(),
     }
+}
+
+/// Starts a new session, so that neither Ctrl+C nor the closing of the terminal reaches this process.
+pub fn leave_terminal() {
+    #[cfg(unix)]
+    let _ = nix::unistd::setsid();
+}
+
+/// For starting a process that outlives this one. If it inherited our pipes and locks, whoever waits for
+/// them to close would wait for that process.
+pub fn keep_files_from_children() {
+    #[cfg(unix)]
+    close_fds::set_fds_cloexec(3, &[]);
+}
+
+/// Returns a variable and removes it, so that no app inherits it. Call it before any thread is started.
+#[allow(unsafe_code)]
+pub fn take_variable(name: &str) -> Option<std::ffi::OsString> {
+    let value = std::env::var_os(name);
+    // SAFETY: On Linux no other thread runs yet. Windows and macOS lock the environment themselves.
+    unsafe { std::env::remove_var(name) };
+    value
 }
 
 /// Makes the system prompt the user for any missing permissions. Only macOS has such permissions.

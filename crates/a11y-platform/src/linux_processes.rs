@@ -84,6 +84,14 @@ fn is_listed(list: &str, name: &str) -> bool {
     })
 }
 
+impl Procfs {
+    /// Whether it is no part of the desktop itself.
+    pub(crate) fn is_app(pid: u32) -> bool {
+        !matches!(Self.kind(ProcessId { pid, start_time: 0 }), ProcessKind::Desktop)
+            && !Stat::read(pid).is_ok_and(|stat| stat.name == "Xwayland")
+    }
+}
+
 impl Processes for Procfs {
     fn identify(&self, pid: u32) -> Result<Option<ProcessId>> {
         match Stat::read(pid) {

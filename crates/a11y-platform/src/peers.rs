@@ -8,13 +8,16 @@ use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use a11y_core::backend::{Environment, Peers, Resource, Timestamp};
-use a11y_core::{Code, Deadline, Error, Result};
+use a11y_core::{Code, Deadline, Error, Interruption, Result};
 
 use crate::private::{self, Lock};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 const STOP_FILE: &str = "stopped";
+const TAKEOVER_FILE: &str = "taken-over";
+/// Each call locks the takeover's file for a moment, to see whether it is free.
+const TAKEOVER_TIMEOUT: Duration = Duration::from_millis(500);
 
 pub(crate) struct Files {
     environment: Environment,
@@ -24,6 +27,11 @@ pub(crate) struct Files {
 impl Files {
     pub(crate) fn new(environment: Environment) -> Self {
         Self { environment, stop_files: OnceLock::new() }
+    }
+
+    fn is_stopped(&self) -> bool {
+        let files = self.stop_files.get_or_init(|| stop_files(&self.environment));
+        files.iter().any(|file| file.exists())
     }
 }
 
@@ -51,6 +59,35 @@ pub fn set_stopped(is_stopped: bool) -> Result<bool> {
         Error::new(Code::Unsupported, format!("cannot tell the other processes: {error}"))
     })?;
     Ok(Files::new(environment).is_stopped())
+}
+
+/// For as long as this exists, every call on its desktop fails with `user_active`.
+pub struct Takeover {
+    _lock: File,
+}
+
+fn takeover_file(environment: &Environment) -> Option<PathBuf> {
+    Some(Path::new(&environment.get(Environment::PRIVATE_MARKER)?).join(TAKEOVER_FILE))
+}
+
+impl Takeover {
+    /// Returns `None` if someone else has taken this private desktop over.
+    pub fn begin(environment: &Environment) -> io::Result<Option<Self>> {
+        let file = File::create(takeover_file(environment).ok_or(io::ErrorKind::NotFound)?)?;
+        let until = Deadline::after(TAKEOVER_TIMEOUT);
+        while file.try_lock().is_err() {
+            if until.is_expired() {
+                return Ok(None);
+            }
+            until.sleep(POLL_INTERVAL);
+        }
+        Ok(Some(Self { _lock: file }))
+    }
+}
+
+pub(crate) fn is_taken_over(environment: &Environment) -> bool {
+    let file = takeover_file(environment).and_then(|path| File::open(path).ok());
+    file.is_some_and(|file| matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
 }
 
 /// A shell pattern for the leases and timestamps of one screen.
@@ -139,10 +176,8 @@ impl Peers for Files {
         _ = update_timestamp_file(&self.environment, stamp, edit);
     }
 
-    fn is_stopped(&self) -> bool {
-        self.stop_files
-            .get_or_init(|| stop_files(&self.environment))
-            .iter()
-            .any(|file| file.exists())
+    fn halt(&self) -> Option<Interruption> {
+        let taken_over = || is_taken_over(&self.environment).then_some(Interruption::TakenOver);
+        self.is_stopped().then_some(Interruption::Stopped).or_else(taken_over)
     }
 }

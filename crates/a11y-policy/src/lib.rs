@@ -10,7 +10,9 @@ mod urls;
 mod values;
 mod words;
 
-pub use load::{CONFIG_VARIABLE, Sources, config_file};
+pub use load::{
+    CONFIG_VARIABLE, DESKTOP_VARIABLE, Sources, USER_HOME_VARIABLE, config_file, user_home,
+};
 pub use secrets::{Secret, SecretValue, Source};
 pub use settings::{SETTINGS, Setting, Settings};
 pub use values::{ConfirmBy, LogLevel, Shape, TimeScale};

@@ -16,6 +16,15 @@ use crate::values::Shape;
 use crate::{SETTINGS, Secret, Setting, Settings, defaults};
 
 pub const CONFIG_VARIABLE: &str = "A11Y_CONFIG";
+/// Names the private desktop that commands are for.
+pub const DESKTOP_VARIABLE: &str = "A11Y_DESKTOP";
+/// On a private desktop, it holds the user's own home folder, which `~` stands for in a setting.
+pub const USER_HOME_VARIABLE: &str = "A11Y_USER_HOME";
+
+pub fn user_home() -> Option<PathBuf> {
+    let given = std::env::var_os(USER_HOME_VARIABLE).filter(|path| !path.is_empty());
+    given.map(Into::into).or_else(std::env::home_dir)
+}
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The inputs from which settings are loaded, besides the environment.
@@ -383,7 +392,7 @@ mod tests {
         error invalid_argument: line 2, rate: it must be a whole number, 0 or more, not "-1"
         error invalid_argument: line 2, dry_run: it is given twice
         error invalid_argument: line 2: there is no setting "policy"
-        next: use one of: read_only, tools, exclude_tools, dry_run, background_only, input_unrestricted, allow_apps, deny_apps, consent_apps, allow_titles, deny_titles, deny_urls, deny_keys, confirm_by, ask_client, confirm_apps, confirm_urls, confirm_fields, confirm_words, harmless_words, confirm_keys, confirm_programs, confirm_passwords, yield_ms, rate, burst, audit_log, time_scale, log, cursor, structured, headless, no_daemon, daemon_idle, caller
+        next: use one of: read_only, tools, exclude_tools, dry_run, background_only, input_unrestricted, allow_apps, deny_apps, consent_apps, allow_titles, deny_titles, deny_urls, deny_keys, confirm_by, ask_client, confirm_apps, confirm_urls, confirm_fields, confirm_words, harmless_words, confirm_keys, confirm_programs, confirm_passwords, yield_ms, rate, burst, audit_log, audit_log_kb, time_scale, log, cursor, structured, headless, no_daemon, daemon_idle, caller
         "#);
     }
 }

@@ -107,6 +107,8 @@ settings! {
     burst: u32 = 200,
     /// Add a line of JSON for each call to this file
     audit_log: Option<PathBuf> = None,
+    /// Start a new audit log at this size, and keep the last five. 0 never does
+    audit_log_kb: u32 = 102_400,
     /// Multiply the time that apps get to react by this, on a slow machine
     time_scale: TimeScale = TimeScale::default(),
     /// Log the stages of each call on stderr, without any text or value

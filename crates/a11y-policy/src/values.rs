@@ -65,7 +65,7 @@ impl Value for Option<PathBuf> {
     fn parse(items: &[String]) -> Result<Self> {
         let in_home = single_item(items)
             .strip_prefix("~/")
-            .zip(std::env::home_dir())
+            .zip(crate::user_home())
             .map(|(rest, home)| home.join(rest));
         std::path::absolute(in_home.unwrap_or_else(|| single_item(items).into()))
             .map(Some)

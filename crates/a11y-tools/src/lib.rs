@@ -17,7 +17,7 @@ pub use a11y_flow::{Arguments, Trace};
 
 pub use crate::flow_schema::flow_schema;
 pub use crate::params::{Kind, Param};
-pub use crate::session::Session;
+pub use crate::session::{Session, call_id_note};
 pub use crate::sessions::Sessions;
 pub use crate::spec::Impact;
 pub use crate::table::{AllTools, Tool, program_calls, tools};

@@ -145,6 +145,15 @@ impl Session {
             Err(Error::new(Code::Internal, message).after_sending())
         });
         let mask = executor.engine().mask();
-        reply.map(|reply| reply.masked(mask.clone())).map_err(|error| mask.error(error))
+        let mut reply = reply
+            .map(|reply| reply.masked(mask.clone()))
+            .map_err(|error| mask.error(error).with_call_id(executor.call_id()))?;
+        reply.call_id = executor.call_id();
+        Ok(reply)
     }
+}
+
+/// What a shell command prints on stderr. On stdout, a script would take it for a part of what was read.
+pub fn call_id_note(executor: &Executor, as_json: bool) -> Option<String> {
+    executor.call_id().filter(|_| !as_json).map(|id| format!("call_id: {id}"))
 }

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use a11y_core::Result;
-use a11y_policy::{CONFIG_VARIABLE, SETTINGS, Setting, Settings, Shape, Sources};
+use a11y_policy::{CONFIG_VARIABLE, DESKTOP_VARIABLE, SETTINGS, Setting, Settings, Shape, Sources};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
 const HEADING: &str = "Settings (each is also an A11Y_* variable, and a key of a11y/config.toml)";
 const CONFIG: &str = "config";
+const DESKTOP: &str = "desktop";
 /// The other settings appear only in the long help.
 const COMMON: [&str; 4] = ["read_only", "dry_run", "no_daemon", "caller"];
 
@@ -34,7 +35,31 @@ pub fn with_flags(command: Command) -> Command {
         .value_parser(value_parser!(PathBuf))
         .hide_short_help(true);
     let config = config.help(format!("Read this config file, as {CONFIG_VARIABLE} does"));
-    command.args(SETTINGS.iter().map(flag).chain([config]).map(|arg| arg.help_heading(HEADING)))
+    command.args(
+        SETTINGS
+            .iter()
+            .map(flag)
+            .chain([config, desktop_flag()])
+            .map(|arg| arg.help_heading(HEADING)),
+    )
+}
+
+pub fn desktop_flag() -> Arg {
+    let help = format!("Use this private desktop, as {DESKTOP_VARIABLE} does");
+    // An empty name, as from an unset variable, must not stand for the user's own desktop.
+    let name = clap::builder::NonEmptyStringValueParser::new();
+    Arg::new(DESKTOP).long(DESKTOP).value_name("NAME").value_parser(name).help(help)
+}
+
+/// The private desktop that a flag names.
+pub fn desktop_in_flags(matches: &ArgMatches) -> Option<String> {
+    levels(matches).filter_map(|level| level.try_get_one::<String>(DESKTOP).ok()?).last().cloned()
+}
+
+/// The private desktop that a flag or the variable names.
+pub fn named_desktop(matches: &ArgMatches) -> Option<String> {
+    let variable = || std::env::var_os(DESKTOP_VARIABLE).filter(|name| !name.is_empty());
+    desktop_in_flags(matches).or_else(|| Some(variable()?.display().to_string()))
 }
 
 fn levels(matches: &ArgMatches) -> impl Iterator<Item = &ArgMatches> {

@@ -98,7 +98,8 @@ impl Drop for Running {
 }
 
 fn to_tool_result(reply: Result<Reply>, structured: bool) -> CallToolResult {
-    let (mut result, meta, json) = match reply {
+    let call_id = reply.as_ref().map_or_else(Error::call_id, |reply| reply.call_id);
+    let (mut result, mut meta, json) = match reply {
         Ok(reply) => {
             let Reply { text, verdict, images, .. } = &reply;
             let meta = verdict.map(|(verdict, via)| json!({"verdict": verdict, "via": via}));
@@ -119,6 +120,9 @@ fn to_tool_result(reply: Result<Reply>, structured: bool) -> CallToolResult {
     // Structured content is off by default, because several clients show the model nothing else
     // when it is present.
     result.structured_content = json;
+    if let Some(id) = call_id {
+        meta.get_or_insert_default()["call_id"] = json!(id);
+    }
     if let Some(Value::Object(meta)) = meta {
         result.meta = Some(MetaObject(meta));
     }

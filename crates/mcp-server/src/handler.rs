@@ -1,9 +1,12 @@
 //! Translates MCP requests into tool calls.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use a11y_engine::{Caller, CallerKind, Engine, Settings};
+use a11y_engine::{Caller, CallerKind, Engine, Folders, Settings};
+use a11y_platform::PrivateDesktop;
+use a11y_platform::desktops::DesktopInfo;
 use a11y_tools::{Impact, Session, Sessions, Trace, tools};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListResourcesResult, ListToolsResult,
@@ -41,6 +44,9 @@ pub(crate) struct State {
     pub(crate) settings: Settings,
     sessions: Mutex<Sessions>,
     trace: Option<Arc<Trace>>,
+    /// Where paths start from, if it has a private desktop to itself.
+    home: Option<PathBuf>,
+    instructions: String,
     pub(crate) calls: Calls,
     /// Signals that new events have arrived.
     event_signal: watch::Receiver<()>,
@@ -54,8 +60,18 @@ impl State {
     pub(crate) fn session(&self, caller: &str) -> Session {
         let mut sessions = self.sessions.lock().unwrap_or_else(PoisonError::into_inner);
         sessions.named(caller.to_owned(), || {
-            Session::new(Caller::new(CallerKind::Client, self.settings.clone()))
-                .traced_in(self.trace.clone(), caller)
+            let names = [self.settings.caller.as_deref().unwrap_or_default(), caller];
+            let name = names.join(" ").trim().to_owned();
+            let settings = Settings {
+                caller: Some(name.clone()).filter(|name| !name.is_empty()),
+                ..self.settings.clone()
+            };
+            let mut caller = Caller::new(CallerKind::Client, settings);
+            if self.home.is_some() {
+                let (current, home) = (self.home.clone(), self.home.clone());
+                caller = caller.in_folders(Folders { current, home, ..Folders::of_this_process() });
+            }
+            Session::new(caller).traced_in(self.trace.clone(), &name)
         })
     }
 }
@@ -74,11 +90,20 @@ fn to_mcp_tool(tool: &a11y_tools::Tool, settings: &Settings) -> Tool {
 }
 
 impl Server {
-    pub(crate) fn new(settings: Settings, trace: Option<Arc<Trace>>) -> Self {
+    /// Without `desktop`, it serves the one that this process is on.
+    pub(crate) fn new(
+        settings: Settings,
+        trace: Option<Arc<Trace>>,
+        desktop: Option<&PrivateDesktop>,
+    ) -> Self {
+        let viewing = desktop.and_then(PrivateDesktop::info).map(|DesktopInfo { name, .. }| {
+            format!("\nA person can watch your desktop, or sign in there, with `a11y desktop view {name}`.")
+        });
         // The counter is shared, because an agent may reuse refs from an earlier server, or use
         // this server's refs in the shell.
-        let engine = Engine::new(a11y_platform::backends())
-            .with_ref_counter(a11y_platform::open_ref_counter());
+        let engine =
+            Engine::new(desktop.map_or_else(a11y_platform::backends, PrivateDesktop::backends))
+                .with_ref_counter(a11y_platform::open_ref_counter());
         let (notify, event_signal) = watch::channel(());
         engine.on_events(move || notify.send_replace(()));
         Self(Arc::new(State {
@@ -86,6 +111,8 @@ impl Server {
             settings,
             sessions: Mutex::default(),
             trace,
+            home: desktop.map(PrivateDesktop::home),
+            instructions: INSTRUCTIONS.to_owned() + &viewing.unwrap_or_default(),
             event_signal,
             subscribed: Mutex::default(),
             calls: Calls::default(),
@@ -96,6 +123,8 @@ impl Server {
     /// restore. A recording also has to finish its file.
     pub(crate) fn shut_down(&self) {
         self.0.calls.wait_for_all();
+        let mut subscribed = self.0.subscribed.lock().unwrap_or_else(PoisonError::into_inner);
+        subscribed.drain().for_each(|(_, task)| task.abort());
         _ = self.0.engine.stop_video();
     }
 }
@@ -110,7 +139,7 @@ impl ServerHandler for Server {
                 .build(),
         )
         .with_server_info(Implementation::new("a11y", env!("CARGO_PKG_VERSION")))
-        .with_instructions(INSTRUCTIONS)
+        .with_instructions(&self.0.instructions)
     }
 
     async fn list_tools(

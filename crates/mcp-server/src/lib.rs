@@ -4,6 +4,8 @@ mod calls;
 mod cancelled;
 mod elicitation;
 mod handler;
+mod http;
+mod options;
 mod parked;
 mod push;
 mod transport;
@@ -13,58 +15,60 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use a11y_engine::Settings;
 use a11y_tools::Trace;
-use clap::{Arg, ArgMatches, value_parser};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
+use tokio::runtime::Runtime;
 
 use handler::Server;
+pub use options::Options;
 
-const TRACE: &str = "trace";
+type Served<T = ()> = Result<T, Box<dyn Error>>;
 
-pub fn trace_flag() -> Arg {
-    Arg::new(TRACE)
-        .long(TRACE)
-        .value_name("FILE")
-        .value_parser(value_parser!(PathBuf))
-        .help("Write an HTML page of every call to this file. It replaces an earlier trace")
-}
-
-pub fn trace_path(matches: &ArgMatches) -> Option<PathBuf> {
-    matches.get_one(TRACE).cloned()
-}
-
-/// Serves on stdio until the client disconnects or a termination signal arrives.
-pub fn serve(settings: Settings, config: Option<PathBuf>, trace: Option<PathBuf>) -> ExitCode {
-    let served = if settings.headless {
-        serve_headless(config)
-    } else {
-        serve_current_desktop(settings, trace)
-    };
-    served.unwrap_or_else(|error| {
+/// Serves until a termination signal arrives, or the client on stdio disconnects.
+pub fn serve(options: Options) -> ExitCode {
+    try_to_serve(options).unwrap_or_else(|error| {
         eprintln!("a11y: {error}");
         ExitCode::FAILURE
     })
 }
 
+fn try_to_serve(options: Options) -> Served<ExitCode> {
+    let Options { settings, config, desktop_name, trace, http } = options;
+    match desktop_name {
+        _ if settings.headless && http.is_none() => return serve_headless(config),
+        Some(name) if !settings.headless => {
+            a11y_platform::desktops::restart_on(&name, config.clone())?
+        }
+        _ => {}
+    }
+    let http = http.map(|options| http::take_token().map(|token| (options, token))).transpose()?;
+    let trace =
+        trace.map(|path| Trace::replacing_earlier(&path, "MCP server")).transpose()?.map(Arc::new);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let served = match http {
+        Some((options, token)) => {
+            let template = http::CallerTemplate { settings, config, trace: trace.clone(), options };
+            runtime.block_on(http::serve(template, token))
+        }
+        None => serve_stdio(runtime, &Server::new(settings, trace.clone(), None)),
+    };
+    if let Some(trace) = trace {
+        trace.finish()?;
+    }
+    served.map(|()| ExitCode::SUCCESS)
+}
+
 /// The back ends find the desktop through the environment, so the server runs itself again inside
 /// the new desktop.
-fn serve_headless(config: Option<PathBuf>) -> Result<ExitCode, Box<dyn Error>> {
+fn serve_headless(config: Option<PathBuf>) -> Served<ExitCode> {
     let arguments: Vec<_> =
         std::env::args_os().skip(1).chain(["--headless=false".into()]).collect();
     let desktop = a11y_platform::Headless { config, ..Default::default() };
     Ok(desktop.run(&std::env::current_exe()?.into(), &arguments)?.into())
 }
 
-fn serve_current_desktop(
-    settings: Settings,
-    trace: Option<PathBuf>,
-) -> Result<ExitCode, Box<dyn Error>> {
-    let trace =
-        trace.map(|path| Trace::replacing_earlier(&path, "MCP server")).transpose()?.map(Arc::new);
-    let server = Server::new(settings, trace.clone());
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+fn serve_stdio(runtime: Runtime, server: &Server) -> Served {
     let served = runtime.block_on(async {
         let session = async {
             match server.clone().serve(transport::BoundedTransport::on_stdio()?).await {
@@ -82,10 +86,7 @@ fn serve_current_desktop(
     // reads stdin may block forever.
     runtime.shutdown_background();
     server.shut_down();
-    if let Some(trace) = trace {
-        trace.finish()?;
-    }
-    served.map(|()| ExitCode::SUCCESS)
+    served
 }
 
 #[cfg(unix)]

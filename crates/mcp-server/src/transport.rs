@@ -14,7 +14,7 @@ use tokio::fs::File;
 use tokio::io::{AsyncWriteExt, DuplexStream};
 use tokio::sync::mpsc::{Receiver, channel};
 
-const MAX_BYTES: usize = 8 << 20;
+pub(crate) const MAX_BYTES: usize = 8 << 20;
 /// The number of JSON values is limited, because a parsed value takes many times the size of its
 /// text.
 const MAX_VALUES: usize = 100_000;
@@ -42,7 +42,13 @@ impl<R: BufRead> Read for RestOfLine<'_, R> {
     }
 }
 
-fn is_within_limits(line: &[u8]) -> bool {
+pub(crate) fn describe_limits() -> String {
+    format!(
+        "a message has at most {MAX_BYTES} bytes and {MAX_VALUES} values, nested {MAX_DEPTH} deep"
+    )
+}
+
+pub(crate) fn is_within_limits(line: &[u8]) -> bool {
     let (mut depth, mut values, mut in_string, mut escaped) = (0usize, 0, false, false);
     line.iter().all(|&byte| {
         match byte {
@@ -120,11 +126,8 @@ impl Transport<RoleServer> for BoundedTransport {
                 message = self.inner.receive() => return message,
                 Some(id) = self.refused.recv() => id,
             };
-            let message = format!(
-                "a message has at most {MAX_BYTES} bytes and {MAX_VALUES} values, nested {MAX_DEPTH} deep"
-            );
             tokio::spawn(self.inner.send(TxJsonRpcMessage::<RoleServer>::error(
-                ErrorData::invalid_request(message, None),
+                ErrorData::invalid_request(describe_limits(), None),
                 Some(id),
             )));
         }

@@ -823,6 +823,7 @@ class Calls(ABC):
         out: str | None = None,
         resume: bool | None = None,
         decide: Sequence[str] | None = None,
+        shard: str | None = None,
         check: bool | None = None,
         screenshot: bool | None = None,
         timeout: float | None = None,
@@ -844,6 +845,7 @@ class Calls(ABC):
         - `out`: The CSV file for each row's result
         - `resume`: Go on from out, without the rows that are done or in doubt
         - `decide`: A person's word on rows in doubt: 17=done, 18=retry
+        - `shard`: K/N: only that part of the rows or flows
         - `check`: Only check the files
         - `screenshot`: Add a small picture
         """
@@ -862,6 +864,7 @@ class Calls(ABC):
                 "out": out,
                 "resume": resume,
                 "decide": decide,
+                "shard": shard,
                 "check": check,
                 "screenshot": screenshot,
             },

@@ -64,6 +64,8 @@ class Settings(TypedDict, total=False):
     """Actions that may come at any speed"""
     audit_log: str | PathLike[str]
     """Add a line of JSON for each call to this file"""
+    audit_log_kb: int
+    """Start a new audit log at this size, and keep the last five. 0 never does"""
     time_scale: float
     """Multiply the time that apps get to react by this, on a slow machine"""
     log: Literal["off", "debug"]

@@ -69,6 +69,8 @@ class Outcome(Printed):
     """The items of a menu that was listed."""
     screenshot: Screenshot | None = field(repr=False)
     """The picture that was asked for, if one could be taken."""
+    call_id: str | None = field(repr=False)
+    """The id that the call has in the audit log, if there is such a log."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,7 @@ def parse_outcome(reply: Reply) -> Outcome:
         changes=tuple(data["changes"]),
         entries=tuple(map(_parse_entry, data.get("entries", ()))),
         screenshot=parse_added_screenshot(reply),
+        call_id=data.get("call_id"),
     )
 
 

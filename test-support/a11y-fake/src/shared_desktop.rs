@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
 use a11y_core::backend::{Peers, Resource, Timestamp, UserPresence};
-use a11y_core::{Code, Deadline, Error, Result};
+use a11y_core::{Code, Deadline, Error, Interruption, Result};
 
 use crate::Fake;
 
@@ -13,7 +13,7 @@ pub(crate) struct SharedDesktop {
     /// It may be still to come, for a person who goes on typing.
     last_input: Option<Duration>,
     is_locked: bool,
-    is_stopped: bool,
+    halt: Option<Interruption>,
     stamps: HashMap<Timestamp, SystemTime>,
 }
 
@@ -29,7 +29,11 @@ impl Fake {
     }
 
     pub fn stop(&self, is_stopped: bool) {
-        self.0.lock().shared_desktop.is_stopped = is_stopped;
+        self.0.lock().shared_desktop.halt = is_stopped.then_some(Interruption::Stopped);
+    }
+
+    pub fn take_over(&self, is_taken: bool) {
+        self.0.lock().shared_desktop.halt = is_taken.then_some(Interruption::TakenOver);
     }
 }
 
@@ -58,7 +62,7 @@ impl Peers for Fake {
         edit(self.0.lock().shared_desktop.stamps.entry(stamp).or_insert(SystemTime::UNIX_EPOCH));
     }
 
-    fn is_stopped(&self) -> bool {
-        self.0.lock().shared_desktop.is_stopped
+    fn halt(&self) -> Option<Interruption> {
+        self.0.lock().shared_desktop.halt
     }
 }

@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod adoption;
+mod audit;
 mod codegen;
 mod committing;
 mod confirming;
@@ -25,6 +26,7 @@ mod gtk;
 mod harm;
 mod headless;
 mod hostile;
+mod http;
 mod interruptions;
 mod jobs;
 mod keyboard;
@@ -32,6 +34,7 @@ mod leases;
 mod library;
 mod manual;
 mod menus;
+mod named_desktops;
 mod office;
 mod pdf;
 mod person;
@@ -55,6 +58,7 @@ mod swing;
 mod tables;
 mod traces;
 mod tree_cache;
+mod viewer;
 mod wayland;
 mod web;
 

@@ -140,7 +140,7 @@ fn menus_and_a_private_desktop() {
     desk.write("notes.txt", "Milk");
     desk.cli("", &["open", "mousepad", "--", "--line=1", "notes.txt"]).has("Milk");
     run_commands(&desk, &block("docs/apps-and-windows.md", "Word Wrap"));
-    run_commands(&desk, &block("docs/tools.md", "a11y headless"));
+    run_commands(&desk, &block("docs/desktops.md", "a11y headless"));
 }
 
 #[test]
@@ -174,7 +174,10 @@ fn every_command_in_the_manual_and_the_skill_has_only_flags_that_exist() {
                 .captures_iter(part)
                 .filter(|found| nth % 2 == 1 || found.name("bare").is_none())
             {
-                let help = desk.cli("", &[&found[2], "--help"]);
+                let inner = found[3].split_whitespace().next().filter(|_| &found[2] == "desktop");
+                let words: Vec<_> =
+                    [&found[2]].into_iter().chain(inner).chain(["--help"]).collect();
+                let help = desk.cli("", &words);
                 let flags = found[3].split([' ', '[', ']']).take_while(|word| *word != "--");
                 let mut flags = flags.filter(|word| word.starts_with("--"));
                 let has = |flag| help.text.contains(flag);

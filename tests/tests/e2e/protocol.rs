@@ -8,8 +8,7 @@ use crate::{Form, server_without_environment};
 #[test]
 fn the_official_python_sdk_lists_and_calls_the_tools() {
     let form = Form::open(Toolkit::Qt6);
-    let usual = || a11y_tests::root().join("target/tools/python/bin/python").into();
-    let mut client = form.desk.command(std::env::var_os("A11Y_TEST_PYTHON").unwrap_or_else(usual));
+    let mut client = form.desk.command(a11y_tests::python_with_sdk());
     client
         .arg(a11y_tests::TestDesktop::fixture("sdk_client.py"))
         .arg(binary("a11y-mcp"))

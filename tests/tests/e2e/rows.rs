@@ -1,6 +1,6 @@
 //! A flow for each row of a CSV file, and the schema of flows.
 
-use a11y_tests::rows::{FLOW, RowsJob};
+use a11y_tests::rows::{FLOW, RowsJob, Tally};
 use a11y_tests::{Reply, TestDesktop, root};
 
 #[test]
@@ -37,4 +37,11 @@ fn the_schema_takes_the_manuals_flows_and_refuses_wrong_steps() {
     ] {
         assert!(!is_valid(&format!("version: 1\nsteps:\n- {step}")), "{step}");
     }
+}
+
+#[test]
+fn three_shards_together_enter_each_row_once() {
+    let job = RowsJob::start(20, FLOW);
+    job.run_in_shards(3);
+    assert_eq!(job.audit(), Tally { done: 19, rejected: 1, ..Tally::default() });
 }

@@ -5,6 +5,7 @@ mod actions;
 mod blocks;
 mod capture;
 mod contender;
+mod desktops;
 mod floor;
 mod growth;
 mod jobs;
@@ -35,7 +36,7 @@ pub(crate) struct Options {
     /// Fresh starts of each app, for the first reads
     #[arg(long, default_value_t = 3)]
     starts: usize,
-    /// Only the windows and jobs whose names contain this, or `reads`, `floor`, `growth`, `start`, `actions`, `latency`, `python`, `blocks`, or `capture` for `screenshots` and `ocr`
+    /// Only the windows and jobs whose names contain this, or `reads`, `floor`, `growth`, `start`, `actions`, `latency`, `python`, `desktops`, `blocks`, or `capture` for `screenshots` and `ocr`
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
     /// Leave the peers out
@@ -87,6 +88,9 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     }
     if wanted("latency") {
         latency::measure(&desk, &contenders[0])?;
+    }
+    if wanted("desktops") {
+        desktops::measure(&desk);
     }
     if wanted("python") {
         python::measure(&desk, &contenders[0])?;

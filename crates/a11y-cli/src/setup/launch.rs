@@ -85,6 +85,7 @@ impl Launch {
                 _ => format!("--{}={word}", setting.flag()),
             }));
         }
+        arguments.extend(settings::named_desktop(matches).map(|name| format!("--desktop={name}")));
         let path_error = |error: std::io::Error| {
             Error::new(Code::Unsupported, format!("cannot give a lasting path to a11y: {error}"))
         };

@@ -11,6 +11,7 @@ use std::sync::Arc;
 pub struct Environment {
     /// `None` removes a variable.
     changes: Arc<BTreeMap<OsString, Option<OsString>>>,
+    prepare: Option<fn(&Self, &mut Command)>,
 }
 
 impl Environment {
@@ -23,6 +24,16 @@ impl Environment {
 
     pub fn remove(&mut self, name: impl Into<OsString>) {
         Arc::make_mut(&mut self.changes).insert(name.into(), None);
+    }
+
+    /// `prepare` gets every command that is created from now on.
+    pub fn prepare_commands_with(&mut self, prepare: fn(&Self, &mut Command)) {
+        self.prepare = Some(prepare);
+    }
+
+    /// The variables that differ from this process's own. `None` stands for one that is removed.
+    pub fn changes(&self) -> impl Iterator<Item = (&OsStr, Option<&OsStr>)> {
+        self.changes.iter().map(|(name, value)| (&**name, value.as_deref()))
     }
 
     /// A variable's value. An empty one counts as unset.
@@ -53,6 +64,9 @@ impl Environment {
                 Some(value) => command.env(name, value),
                 None => command.env_remove(name),
             };
+        }
+        if let Some(prepare) = self.prepare {
+            prepare(self, &mut command);
         }
         command
     }

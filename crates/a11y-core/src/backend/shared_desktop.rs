@@ -3,7 +3,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::{Deadline, Result};
+use crate::{Deadline, Interruption, Result};
 
 pub trait UserPresence: Send + Sync {
     /// The time since the last key press or pointer movement, including those that we sent.
@@ -49,6 +49,6 @@ pub trait Peers: Send + Sync {
     /// Lets `edit` read and change the timestamp, atomically with respect to other processes.
     fn update_timestamp(&self, stamp: Timestamp, edit: &mut dyn FnMut(&mut SystemTime));
 
-    /// Whether `a11y stop` is in force.
-    fn is_stopped(&self) -> bool;
+    /// Why the person has halted all calls on this desktop, if they have.
+    fn halt(&self) -> Option<Interruption>;
 }

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use interprocess::local_socket::traits::StreamCommon;
 use interprocess::local_socket::{GenericFilePath, ListenerOptions, Name, Stream, ToFsName};
-use nix::unistd::{Pid, geteuid, getsid, setsid};
+use nix::unistd::{Pid, geteuid, getsid};
 
 use crate::address::Address;
 
@@ -46,9 +46,7 @@ pub(crate) fn terminal_id() -> String {
 }
 
 pub(crate) fn spawn_daemon(program: &Path, arguments: &[String]) -> io::Result<()> {
-    // The daemon must not inherit our pipes and locks, or a process that waits for them to close
-    // would wait for the daemon.
-    close_fds::set_fds_cloexec(3, &[]);
+    a11y_platform::keep_files_from_children();
     let mut command = Command::new(program);
     command.arg0("a11y-daemon").args(arguments);
     let mut child =
@@ -59,6 +57,6 @@ pub(crate) fn spawn_daemon(program: &Path, arguments: &[String]) -> io::Result<(
 
 /// Detaches the daemon from its terminal and from the working directory that it started in.
 pub(crate) fn detach() {
-    _ = setsid();
+    a11y_platform::leave_terminal();
     _ = std::env::set_current_dir("/");
 }

@@ -18,7 +18,7 @@ use crate::render::label::quote_path;
 use crate::report::action::{
     ActionReport, DryRun, Finding, Performed, SavedVideo, Summary, Verdict, Via, VideoEnd,
 };
-use crate::runtime::call::is_desktop_stopped;
+use crate::runtime::call::desktop_halt;
 use crate::runtime::files::PendingFile;
 use crate::screen::camera::Camera;
 use crate::screen::stack::WindowStack;
@@ -192,7 +192,7 @@ impl Filming {
     }
 
     fn next_frame(&mut self) -> Result<NextFrame> {
-        if is_desktop_stopped(&self.backends) {
+        if desktop_halt(&self.backends).is_some() {
             return Ok(NextFrame::Skipped);
         }
         let deadline = Deadline::after(VIDEO_FRAME_TIMEOUT);

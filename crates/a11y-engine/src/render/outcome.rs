@@ -37,6 +37,9 @@ pub struct Outcome {
     /// A small picture of the window afterwards, if one was asked for and could be taken.
     #[serde(skip)]
     pub screenshot: Option<Screenshot>,
+    /// The id that the call has in the audit log, if there is such a log.
+    #[serde(skip)]
+    pub call_id: Option<a11y_core::CallId>,
 }
 
 pub(crate) fn render_action(report: ActionReport) -> Outcome {
@@ -49,7 +52,17 @@ pub(crate) fn render_action(report: ActionReport) -> Outcome {
     let changes = detail_lines(&findings, &changes);
     let entry = |finding| if let Finding::MenuEntry(entry) = finding { Some(entry) } else { None };
     let entries = findings.into_iter().filter_map(entry).collect();
-    Outcome { verdict, summary, via, element, changes, diff, entries, screenshot: None }
+    Outcome {
+        verdict,
+        summary,
+        via,
+        element,
+        changes,
+        diff,
+        entries,
+        screenshot: None,
+        call_id: None,
+    }
 }
 
 /// The lines after the first, which an error after delivery shows too.

@@ -100,7 +100,7 @@ redact! {
     Matches: texts(matches) lines(near, not_searched, lines) others(count);
     Occurrence: texts() lines(line) others(range);
     Opened: texts(tree) lines(summary) others(pid, window, is_new);
-    Outcome: texts(element, diff, entries, screenshot) lines(summary, changes) others(verdict, via);
+    Outcome: texts(element, diff, entries, screenshot) lines(summary, changes) others(call_id, verdict, via);
     Picked: texts(element) lines(selector, window, lines) others();
     Polled: texts(events) lines(heading) others(dropped, merged, waiting, alive, responding);
     Reading: texts(element, text, description, id, actions, contents, url, formulas, formats, places)

@@ -4,7 +4,7 @@ use std::convert::identity;
 use std::fmt;
 use std::sync::Arc;
 
-use a11y_core::{Code, Error, Result};
+use a11y_core::{CallId, Code, Error, Result};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -36,6 +36,8 @@ pub struct Reply {
     pub verdict: Option<(Verdict, Via)>,
     /// The pictures that were not saved in files.
     pub images: Vec<Image>,
+    /// Its id in the audit log.
+    pub call_id: Option<CallId>,
     /// It is made only on request, as most callers want the text alone.
     json: Box<dyn FnOnce() -> Value + Send>,
 }
@@ -83,7 +85,7 @@ impl Reply {
     pub fn new(result: impl fmt::Display + Serialize + Send + 'static) -> Self {
         let text = result.to_string();
         let json = Box::new(|| serde_json::to_value(result).unwrap_or_default());
-        Self { text, verdict: None, images: Vec::new(), json }
+        Self { text, verdict: None, images: Vec::new(), call_id: None, json }
     }
 
     pub fn of_report(report: Report) -> Result<Self> {
@@ -157,7 +159,11 @@ impl Reply {
     }
 
     pub fn into_json(self) -> Value {
-        (self.json)()
+        let mut whole = (self.json)();
+        if let Some((fields, id)) = whole.as_object_mut().zip(self.call_id) {
+            fields.insert("call_id".to_owned(), id.to_string().into());
+        }
+        whole
     }
 }
 

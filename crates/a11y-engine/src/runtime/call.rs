@@ -130,7 +130,7 @@ impl<'a> Call<'a> {
             let now = backends.clock.now();
             if !*is_stopped && now - *checked_at > STOP_POLL {
                 *checked_at = now;
-                *is_stopped = is_desktop_stopped(&backends);
+                *is_stopped = desktop_halt(&backends).is_some();
             }
             *is_stopped
         });
@@ -151,15 +151,15 @@ impl<'a> Call<'a> {
         call
     }
 
-    /// Fails if the settings could not be read, or after `a11y stop`.
+    /// Fails if the settings could not be read, or while the person has halted all calls.
     pub(crate) fn require_enabled(&self) -> Result<()> {
         if let Some(error) = &self.profile.settings_error {
             return Err(error.clone());
         }
-        if !self.is_cleaning_up && is_desktop_stopped(self.backends) {
-            return Err(Error::interrupted(Interruption::Stopped));
+        match desktop_halt(self.backends) {
+            Some(reason) if !self.is_cleaning_up => Err(Error::interrupted(reason)),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     /// `what` completes "a11y is read-only, so it does not".
@@ -174,11 +174,12 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
-    /// Turns a cancellation into a stop, if `a11y stop` caused it.
+    /// Says so if the person has caused a cancellation by halting all calls.
     pub(crate) fn explain_stop(&self, error: Error) -> Error {
-        let is_stop = error.interruption() == Some(Interruption::Cancelled)
-            && is_desktop_stopped(self.backends);
-        if is_stop { error.with_reason(Interruption::Stopped) } else { error }
+        match (error.interruption(), desktop_halt(self.backends)) {
+            (Some(Interruption::Cancelled), Some(reason)) => error.with_reason(reason),
+            _ => error,
+        }
     }
 
     /// Runs one stage of a command, and logs its time.
@@ -203,8 +204,8 @@ impl Load for Call<'_> {
     }
 }
 
-pub(crate) fn is_desktop_stopped(backends: &Backends) -> bool {
-    backends.peers.as_ref().is_some_and(|peers| peers.is_stopped())
+pub(crate) fn desktop_halt(backends: &Backends) -> Option<Interruption> {
+    backends.peers.as_ref()?.halt()
 }
 
 pub(crate) fn check_wait_limit(wait: Duration) -> Result<()> {

@@ -90,12 +90,12 @@ impl fmt::Display for SuiteReply {
 /// A failed flow does not stop the others. `infos` has those of each script.
 pub(crate) fn run_suite(
     player: &Player,
-    scripts: &[Script],
+    scripts: &[&Script],
     infos: &[Vec<StepInfo>],
     params: &BTreeMap<String, String>,
 ) -> (Result<Reply>, Vec<TestSuite>) {
     let (executor, mut logs) = (player.context.executor, Vec::new());
-    let names: Vec<_> = scripts.iter().filter_map(Script::path).map(file_name).collect();
+    let names: Vec<_> = scripts.iter().filter_map(|script| script.path()).map(file_name).collect();
     for (number, ((script, infos), name)) in (1..).zip(scripts.iter().zip(infos).zip(&names)) {
         if executor.is_cancelled() {
             break;
@@ -149,5 +149,5 @@ pub(crate) fn run_suite(
         name: suite_name(script),
         cases: log.test_cases(&mask),
     };
-    (reply, scripts.iter().zip(&logs).map(suite).collect())
+    (reply, scripts.iter().copied().zip(&logs).map(suite).collect())
 }

@@ -24,6 +24,7 @@ use crate::rows::lock::ResultsLock;
 use crate::rows::results::{Layout, ResultsFile, RowResult, Status, check_copied_row};
 use crate::rows::sheet::{Row, Sheet, column_key};
 use crate::rows::summary::summarize;
+use crate::shard::Shard;
 
 const MAX_INPUT_BYTES: usize = 32 << 20;
 /// After so many new rows in a row have failed without the app rejecting them, the fault is not in the rows.
@@ -116,6 +117,11 @@ impl<'a> Job<'a> {
             script.steps.iter().map(|step| job.columns.are_used_by(script, step)).collect();
         job.risks = risks_of(&infos, &uses_row);
         Ok(job)
+    }
+
+    /// The whole file has been checked by then, so a fault in it stops every shard.
+    pub(crate) fn keep_only(&mut self, shard: Shard) {
+        self.input.keep_only(shard);
     }
 
     pub(crate) fn row_count(&self) -> usize {

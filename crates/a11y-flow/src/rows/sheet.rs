@@ -10,6 +10,7 @@ use csv::{ReaderBuilder, StringRecord, Terminator};
 
 use crate::format::file::read_file;
 use crate::format::yaml::at_line;
+use crate::shard::Shard;
 
 const MAX_ROWS: usize = 100_000;
 const MAX_COLUMNS: usize = 2000;
@@ -41,6 +42,7 @@ pub(crate) struct Sheet {
     /// How many lines that are not blank come before the header.
     pub(crate) title_lines: usize,
     pub(crate) row_count: usize,
+    shard: Shard,
 }
 
 pub(crate) struct Row {
@@ -255,6 +257,7 @@ impl Sheet {
                 header_line: header.line,
                 title_lines,
                 row_count: 0,
+                shard: Shard::WHOLE,
             };
             match sheet.count_rows() {
                 Ok(count) => {
@@ -315,8 +318,13 @@ impl Sheet {
         Ok(count)
     }
 
+    /// From now on it has only the rows of `shard`.
+    pub(crate) fn keep_only(&mut self, shard: Shard) {
+        (self.shard, self.row_count) = (shard, shard.pick(0..self.row_count).count());
+    }
+
     pub(crate) fn rows(&self) -> impl Iterator<Item = Row> {
-        self.records().map(|record| {
+        self.shard.pick(self.records()).map(|record| {
             let mut cells = record.cells(self.is_spaced).unwrap_or_default();
             cells.truncate(self.headers.len());
             Row { line: record.line, cells }

@@ -3,15 +3,17 @@
 //! Xvfb could take the lowest free one. But that may be the number which the user's own server will
 //! want, and a server that is just ending deletes the socket of one that has taken its number.
 
-use std::io;
 use std::ops::Range;
 use std::os::linux::net::SocketAddrExt;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::path::Path;
+use std::{fs, io};
 
 /// These are above those of real servers, of `xvfb-run` and of SSH's forwarding.
 const NUMBERS: Range<u32> = 2000..30_000;
 const MAX_TRIES: usize = 100;
+const SOCKET_FOLDER: &str = "/tmp/.X11-unix";
 
 /// A display number that no other private desktop takes until this is dropped.
 pub(super) struct DisplayNumber {
@@ -22,6 +24,10 @@ pub(super) struct DisplayNumber {
 
 impl DisplayNumber {
     pub(super) fn claim() -> io::Result<Self> {
+        // Xvfb creates this only as the superuser, and a container starts without it.
+        if fs::create_dir(SOCKET_FOLDER).is_ok() {
+            fs::set_permissions(SOCKET_FOLDER, fs::Permissions::from_mode(0o1777))?;
+        }
         let mut failure = io::Error::other("no display number is free");
         for _ in 0..MAX_TRIES {
             let random = getrandom::u32().map_err(|error| io::Error::other(error.to_string()))?;
@@ -46,7 +52,7 @@ impl DisplayNumber {
     }
 
     pub(super) fn socket(&self) -> String {
-        format!("/tmp/.X11-unix/X{}", self.number)
+        format!("{SOCKET_FOLDER}/X{}", self.number)
     }
 
     pub(super) fn lock_file(&self) -> String {

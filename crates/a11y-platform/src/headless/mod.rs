@@ -5,7 +5,9 @@
 
 mod accessibility;
 mod display_number;
+mod mark;
 mod processes;
+mod registry;
 mod run;
 mod sway;
 mod x11;
@@ -24,9 +26,13 @@ use a11y_core::backend::{Environment, Peers, Timestamp};
 use tempfile::TempDir;
 
 use display_number::DisplayNumber;
+use mark::Mark;
+pub(crate) use mark::join_current_desktop;
 use processes::Processes;
+pub(crate) use registry::Entry;
 pub use run::run;
 
+use crate::desktops::{DesktopInfo, Size};
 use crate::peers;
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
@@ -54,7 +60,8 @@ const WAYLAND_VARIABLES: [(&str, &str); 4] = [
 ];
 
 /// Variables that would lead an app back to the user's desktop, or turn off its accessibility tree.
-const REMOVED_VARIABLES: [&str; 19] = [
+const REMOVED_VARIABLES: [&str; 20] = [
+    a11y_policy::DESKTOP_VARIABLE,
     "GDK_BACKEND",
     "DISPLAY",
     "SWAYSOCK",
@@ -87,6 +94,12 @@ pub enum Error {
     Failed { component: &'static str, log: String },
     #[error("cannot run {program}: {source}")]
     Command { program: String, source: io::Error },
+    #[error("a desktop named {0} is running already")]
+    NameTaken(String),
+    #[error("the desktop {0} has that home folder")]
+    HomeTaken(String),
+    #[error("the desktop {0} has not ended")]
+    NotStopped(String),
     #[error("cannot set up a private desktop: {0}")]
     Io(#[from] io::Error),
 }
@@ -95,6 +108,10 @@ impl From<Error> for a11y_core::Error {
     fn from(error: Error) -> Self {
         match error {
             Error::Command { .. } => Self::invalid(error.to_string()),
+            Error::NameTaken(_) | Error::HomeTaken(_) => {
+                Self::invalid(error.to_string()).with_hint("use that desktop, or stop it first")
+            }
+            Error::NotStopped(_) => Self::new(Code::Timeout, error.to_string()),
             _ => {
                 Self::new(Code::NoDesktop, error.to_string()).with_hint("mend that, then try again")
             }
@@ -112,12 +129,25 @@ pub enum Screen {
     Bare,
 }
 
+/// The home folder of a desktop's apps.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Home {
+    /// It starts empty, and is deleted with the desktop.
+    #[default]
+    Temporary,
+    /// A browser may then hand its window to an instance on the user's own desktop.
+    UsersOwn,
+    /// It is created if it is missing.
+    Kept(PathBuf),
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub screen: Screen,
-    /// Let apps use the user's own files and settings. A browser may then hand its window to an
-    /// instance on the user's own desktop.
-    pub keep_home: bool,
+    /// By default, a name is made up.
+    pub name: Option<String>,
+    pub size: Size,
+    pub home: Home,
     /// Extra environment variables for every command that runs on the desktop.
     pub variables: Vec<(&'static str, OsString)>,
 }
@@ -128,6 +158,10 @@ pub struct Headless {
     processes: Processes,
     folder: TempDir,
     environment: Environment,
+    home: PathBuf,
+    size: Size,
+    /// None until the desktop is ready, and for one without a display server.
+    entry: Option<Entry>,
     cookie: [u8; 16],
     display: Option<DisplayNumber>,
     /// The virtual keyboard and pointer, on sway.
@@ -144,21 +178,89 @@ impl Headless {
     pub fn start(options: &Options) -> Result<Self, Error> {
         let private = fs::Permissions::from_mode(0o700);
         let folder = tempfile::Builder::new().prefix("a11y-").permissions(private).tempdir()?;
-        let processes = Processes::new(folder.path())?;
-        let mut environment = Environment::default();
+        let made_up = folder.path().file_name().unwrap_or_default().display().to_string();
+        let name = options.name.clone().unwrap_or_else(|| made_up.replace("a11y-", "private-"));
+        let home = match &options.home {
+            Home::Temporary | Home::UsersOwn => folder.path().join("home"),
+            Home::Kept(home) => std::path::absolute(home)?,
+        };
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&home)?;
+        let kept_home = matches!(options.home, Home::Kept(_)).then(|| home.canonicalize());
+        let kept_home = kept_home.transpose()?;
+        Entry::require_free(&name, kept_home.as_deref())?;
+
+        let (mark, mut environment) = (Mark::random()?, Environment::default());
+        let processes = Processes::new(folder.path(), mark)?;
+        mark.add_to(&mut environment);
         REMOVED_VARIABLES.into_iter().for_each(|name| environment.remove(name));
         BASE_VARIABLES.into_iter().for_each(|(name, value)| environment.set(name, value));
         options.variables.iter().for_each(|(name, value)| environment.set(name, value));
         environment.set(Environment::PRIVATE_MARKER, folder.path());
-        let mut desktop =
-            Self { processes, folder, environment, cookie: [0; 16], display: None, seat: None };
-        desktop.make_folders(options)?;
-        if !options.keep_home {
-            desktop.disable_keyring_prompt()?;
+        let mut desktop = Self {
+            processes,
+            folder,
+            environment,
+            home: kept_home.clone().unwrap_or(home),
+            size: options.size,
+            entry: None,
+            cookie: [0; 16],
+            display: None,
+            seat: None,
+        };
+        desktop.environment.set("XDG_RUNTIME_DIR", desktop.path().to_owned());
+        desktop.environment.set("XAUTHORITY", desktop.path().join("xauth"));
+        if options.home != Home::UsersOwn {
+            desktop.use_own_home()?;
         }
-
+        // Otherwise GNOME's apps would forget their settings.
+        if kept_home.is_some() {
+            desktop.environment.set("GSETTINGS_BACKEND", "keyfile");
+        }
         desktop.start_servers(options.screen)?;
-        Ok(desktop)
+        match desktop.register(name, options, kept_home.as_deref()) {
+            Err(error) if options.name.is_some() => Err(error),
+            // Nobody is going to ask for it by name, so it is of use even if the user's folder is not.
+            _ => Ok(desktop),
+        }
+    }
+
+    fn register(
+        &mut self,
+        name: String,
+        options: &Options,
+        kept_home: Option<&Path>,
+    ) -> Result<(), Error> {
+        if options.screen == Screen::Bare {
+            return Ok(());
+        }
+        let info = DesktopInfo {
+            name,
+            pid: std::process::id(),
+            wayland: options.screen == Screen::Sway,
+            size: self.size,
+            home: self.environment.get("HOME").unwrap_or_default().into(),
+            keeps_home: options.home != Home::Temporary,
+            folder: self.path().to_owned(),
+        };
+        let entry = Entry::new(info, &self.environment, &self.processes);
+        self.processes.remove_at_end(&entry.add(kept_home)?.display().to_string())?;
+        self.entry = Some(entry);
+        Ok(())
+    }
+
+    /// What `a11y desktop list` says of it.
+    pub fn info(&self) -> Option<&DesktopInfo> {
+        self.entry.as_ref().map(|entry| &entry.info)
+    }
+
+    /// False once it has been stopped, or its display server or its bus has died.
+    pub fn is_running(&mut self) -> bool {
+        self.processes.are_running()
+    }
+
+    /// Like dropping it, but the apps end first, and so have time to save their settings.
+    pub fn end_gently(self) {
+        self.entry.iter().for_each(Entry::end_apps);
     }
 
     /// Starts each server as soon as those that it needs are ready.
@@ -205,25 +307,21 @@ impl Headless {
         Ok(())
     }
 
-    fn make_folders(&mut self, options: &Options) -> io::Result<()> {
-        fs::create_dir(self.home())?;
-        let mut paths = vec![("XDG_RUNTIME_DIR", ""), ("XAUTHORITY", "xauth")];
-        if !options.keep_home {
-            paths.extend([
-                ("HOME", "home"),
-                ("XDG_CONFIG_HOME", "home/.config"),
-                ("XDG_DATA_HOME", "home/.local/share"),
-                ("XDG_STATE_HOME", "home/.local/state"),
-                ("XDG_CACHE_HOME", "home/.cache"),
-            ]);
+    fn use_own_home(&mut self) -> io::Result<()> {
+        if let Some(home) = a11y_policy::user_home() {
+            self.environment.set(a11y_policy::USER_HOME_VARIABLE, home);
         }
-        for (name, path) in paths {
-            self.environment.set(name, self.path().join(path).components().collect::<PathBuf>());
+        self.environment.set("HOME", self.home());
+        for (name, path) in [
+            ("XDG_CONFIG_HOME", ".config"),
+            ("XDG_DATA_HOME", ".local/share"),
+            ("XDG_STATE_HOME", ".local/state"),
+            ("XDG_CACHE_HOME", ".cache"),
+        ] {
+            self.environment.set(name, self.home.join(path));
         }
-        if !options.keep_home {
-            self.name_home_for_java();
-        }
-        Ok(())
+        self.name_home_for_java();
+        self.disable_keyring_prompt()
     }
 
     /// Java takes its home folder from the password database, and not from `HOME`.
@@ -252,9 +350,8 @@ impl Headless {
         self.folder.path()
     }
 
-    /// The desktop's home folder, which is deleted with the desktop.
     pub fn home(&self) -> PathBuf {
-        self.path().join("home")
+        self.home.clone()
     }
 
     /// Creates a command that runs on this desktop and ends with it.
@@ -289,6 +386,7 @@ impl Headless {
         command: &mut Command,
     ) -> Result<Starting, Error> {
         let output = self.spawn(package, command.stdout(Stdio::piped()))?;
+        self.processes.set_last_essential();
         let (sender, receiver) = mpsc::channel();
         // Services that the bus starts inherit the pipe, so it is read to its end.
         std::thread::spawn(move || {

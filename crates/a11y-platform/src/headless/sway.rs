@@ -8,7 +8,6 @@ use super::{Error, Headless, WAYLAND_SOCKET};
 /// Sway's configuration. The last line writes XWayland's display to a file, and the name is empty
 /// if XWayland is not installed.
 const CONFIG: &str = r#"
-output * resolution 1600x1000
 focus_follows_mouse no
 for_window [app_id=".*"] floating enable
 for_window [shell="xwayland"] floating enable
@@ -19,7 +18,7 @@ exec echo "$DISPLAY" > "$XDG_RUNTIME_DIR/display"
 impl Headless {
     pub(super) fn start_sway(&mut self) -> Result<(), Error> {
         let config = self.path().join("sway.conf");
-        fs::write(&config, CONFIG)?;
+        fs::write(&config, format!("output * resolution {}{CONFIG}", self.size))?;
         self.environment.set("SWAYSOCK", self.path().join("sway.sock"));
         // Sway refuses to run as root, so a user namespace shows it uid 1 instead. XWayland accepts
         // only a user that has a name, and every system has a name for uid 1.
@@ -41,6 +40,7 @@ impl Headless {
             "sway",
             sway.arg("--unsupported-gpu").arg("--config").arg(config).stdout(Stdio::null()),
         )?;
+        self.processes.set_last_essential();
         let display_file = self.path().join("display");
         let display = self.wait_for("sway", || {
             Ok(fs::read_to_string(&display_file).ok().filter(|line| line.ends_with('\n')))

@@ -25,7 +25,8 @@ impl Headless {
         self.display = Some(display);
         // Without `-noreset`, Xvfb forgets the address of the accessibility bus when its last
         // client disconnects.
-        xvfb.args("-displayfd 1 -screen 0 1600x1000x24 -nolisten tcp -noreset -auth".split(' '));
+        xvfb.args(["-screen", "0", &format!("{}x24", self.size)]);
+        xvfb.args("-displayfd 1 -nolisten tcp -noreset -auth".split(' '));
         self.spawn_announcing("Xvfb", "xvfb", xvfb.arg(self.path().join("xauth")))
     }
 

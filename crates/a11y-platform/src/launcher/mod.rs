@@ -50,7 +50,7 @@ impl Launcher for Xdg {
     }
 
     fn diagnose(&self) -> Vec<Check> {
-        enabling::diagnose()
+        [enabling::diagnose(), vec![crate::vnc::diagnose()]].concat()
     }
 
     fn aliases(&self, request: &LaunchRequest) -> Vec<String> {

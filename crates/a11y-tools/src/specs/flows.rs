@@ -45,6 +45,8 @@ pub(crate) struct Run {
     /// A person's word on rows in doubt: 17=done, 18=retry
     #[serde(default)]
     decide: Vec<String>,
+    /// K/N: only that part of the rows or flows
+    shard: Option<String>,
     /// Only check the files
     #[serde(default)]
     check: bool,
@@ -94,6 +96,7 @@ impl Spec for Run {
             junit: output(self.junit),
             trace: output(self.trace),
             rows,
+            shard: nonblank(self.shard).map(|shard| shard.parse()).transpose()?,
             only_checks: self.check,
             options: CallOptions::default(),
         })))

@@ -233,11 +233,12 @@ fn the_audit_log_has_each_call_and_no_value() {
     guarded.call("run", json!({"steps": [{"tool": "set", "target": "textbox", "value": "secret"}, {"tool": "type", "text": "secret", "window": "pid:2"}]}));
     let log = std::fs::read_to_string(&path).unwrap();
     let timeless: Vec<_> = log.lines().map(|line| line.split_once("Z\",").unwrap().1).collect();
+    let timeless: Vec<_> = timeless.iter().map(|line| line.split_once(',').unwrap().1).collect();
     assert_snapshot!(timeless.join("\n"), @r#"
-    "tool":"tree","app":"form","role":null,"verdict":"ok","confirmed":false}
-    "tool":"set","app":"form","role":"textbox","verdict":"verified","confirmed":false}
-    "tool":"type","app":"KeePassXC","role":null,"verdict":"denied","confirmed":false}
-    "tool":"run","app":null,"role":null,"verdict":"denied","confirmed":false}
+    "tool":"tree","app":"form","role":null,"verdict":"ok","confirmed":false,"ms":1.0}
+    "tool":"set","app":"form","role":"textbox","verdict":"verified","confirmed":false,"ms":4.0,"step":true}
+    "tool":"type","app":"KeePassXC","role":null,"verdict":"denied","confirmed":false,"ms":0.0,"step":true}
+    "tool":"run","app":null,"role":null,"verdict":"denied","confirmed":false,"ms":6.0}
     "#);
     guarded.fake.log();
     drop(folder);

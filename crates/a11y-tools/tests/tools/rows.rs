@@ -333,3 +333,41 @@ fn earlier_results_are_no_input_where_that_would_repeat_or_change_a_row() {
         assert_eq!(erp.orders(), [""; 0]);
     }
 }
+
+#[test]
+fn a_shard_resumes_only_its_own_results_and_may_be_empty() {
+    let erp = Erp::new(FLOW, "customer,amount\nAda,1\nGrace,2\nAlan,3\n");
+    has(&erp.run(json!({"shard": "1/2"})), &["2 rows done", "shard 1/2 has 2 of 3 rows"]);
+    for shard in ["2/2", "1/3", ""] {
+        has(&erp.run(json!({"shard": shard, "resume": true})), &["no row was run"]);
+    }
+    for resume in [false, true] {
+        has(
+            &erp.run(json!({"shard": "4/4", "out": "none.csv", "resume": resume})),
+            &["0 rows done"],
+        );
+    }
+    assert_eq!(erp.orders(), ["Ada", "Alan"]);
+}
+
+#[test]
+fn the_flows_of_a_folder_are_dealt_out_to_the_shards() {
+    let flow = |name: &str| FLOW.replace("${customer}", name).replace("${amount}", "1");
+    let (erp, [a, b, c]) = (Erp::new(FLOW, ""), ["A", "B", "C"].map(flow));
+    let folder = Folder::with(&[("a.yaml", &a), ("b.yaml", &b), ("c.yaml", &c)]);
+    let run = |path, shard| folder.call(&erp.fake, "run", json!({"path": path, "shard": shard}));
+    has(&run(".", "2/2"), &["1 flow passed"]);
+    has(&run(".", "1/2"), &["2 flows passed"]);
+    has(&run("a.yaml", "1/2"), &["shard needs each"]);
+    assert_eq!(erp.orders(), ["B", "A", "C"]);
+}
+
+#[test]
+fn a_takeover_stops_the_rows_and_leaves_none_in_doubt() {
+    let erp = Erp::new(FLOW, "customer,amount\nAda,1\nGrace,2\n");
+    erp.fake.take_over(true);
+    has(&erp.run(json!({"keep_going": true})), &["user_active", "has taken over"]);
+    erp.fake.take_over(false);
+    erp.run(json!({"resume": erp.folder.has("out.csv")}));
+    assert_eq!(erp.orders(), ["Ada", "Grace"]);
+}

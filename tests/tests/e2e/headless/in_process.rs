@@ -57,7 +57,8 @@ fn log_of(app: &App, program: &Program) -> Vec<String> {
 
 /// Enters `word` with real keys and again through the clipboard, and then ends the desktop.
 fn work_on_private_desktop(word: &str, wayland: bool) {
-    let desktop = PrivateDesktop::start(&PrivateOptions { wayland, keep_home: false }).unwrap();
+    let desktop =
+        PrivateDesktop::start(&PrivateOptions { wayland, ..PrivateOptions::default() }).unwrap();
     let (app, program) = (start_form(desktop.command(PYTHON)), Program::on(desktop.backends()));
     let (field, options) = (target("textbox[name^=City]"), ActionOptions::default());
     program.call().type_text(&field, word, Typing::Keys(Duration::ZERO), &options).unwrap();
