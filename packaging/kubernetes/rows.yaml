@@ -12,6 +12,11 @@ spec:
   backoffLimitPerIndex: 2
   # Two pods must never enter the same shard at once.
   podReplacementPolicy: Failed
+  podFailurePolicy:
+    rules:
+      # Status 2 means that the flow or the input is wrong, so no pod can succeed.
+      - action: FailJob
+        onExitCodes: {operator: In, values: [2]}
   template:
     spec:
       restartPolicy: Never

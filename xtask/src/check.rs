@@ -37,6 +37,7 @@ const TOOLKIT_TESTS: &[&str] = &[
     "real_apps::",
     "secrets::no_route",
     "tables::",
+    "viewer::",
     "wayland::",
 ];
 

@@ -195,8 +195,11 @@ impl Error {
     pub fn with_reason(self, reason: Interruption) -> Self {
         let Some(old) = self.interruption else { return self };
         let suffix = self.message().get(old.text().len()..).unwrap_or_default();
-        let (sent, is_for_programs) = (self.was_sent(), self.is_for_programs);
-        Self { sent, is_for_programs, ..Self::interrupted(reason).with_suffix(suffix) }
+        let error = Self {
+            is_for_programs: self.is_for_programs,
+            ..Self::interrupted(reason).with_suffix(suffix)
+        };
+        if self.was_sent() { error.after_sending() } else { error }
     }
 
     #[doc(hidden)]
@@ -246,6 +249,15 @@ impl Error {
     #[doc(hidden)]
     pub fn after_sending(mut self) -> Self {
         self.sent = true;
+        // Such a message is otherwise the same as that of a call which was refused at its start.
+        let halts = [Interruption::Stopped, Interruption::TakenOver];
+        if halts
+            .into_iter()
+            .any(|halt| self.interruption == Some(halt) && self.message() == halt.text())
+        {
+            return self
+                .with_suffix("; a part of the action had been sent, so do not simply repeat it");
+        }
         self
     }
 
@@ -359,6 +371,16 @@ impl Serialize for Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_halt_says_whether_it_came_in_the_middle_of_an_action() {
+        let refused = Error::interrupted(Interruption::TakenOver);
+        let cut_short = Error::interrupted(Interruption::Cancelled).after_sending();
+        assert!(!refused.message().contains("sent"));
+        for error in [refused.after_sending(), cut_short.with_reason(Interruption::TakenOver)] {
+            assert_eq!(error.after_sending().message().matches("had been sent").count(), 1);
+        }
+    }
 
     #[test]
     fn later_changes_reach_the_wording_for_both_readers() {

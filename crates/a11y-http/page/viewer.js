@@ -19,12 +19,18 @@ const button = element("switch", HTMLButtonElement);
 const typing = element("typing", HTMLFormElement);
 const text = element("text", HTMLInputElement);
 
+const ONLY_ASCII = "On a Wayland desktop, only the characters of a US keyboard can be typed.";
+const KEYSYMS = { lastAscii: 0x7e, firstFunction: 0xfe00, unicode: 0x1000000 };
+
 /** @type {{ rfb: RFB, access: Access } | undefined} */
 let current;
+// Firefox closes the socket before a reload has ended the script.
+let isLeaving = false;
+addEventListener("beforeunload", () => (isLeaving = true));
 
 /**
  * Trades the link's password for a token, which this tab keeps over a reload.
- * @returns {Promise<string[]>} The token and the desktop's name.
+ * @returns {Promise<string[]>} The token, the desktop's name and its kind.
  */
 async function logIn() {
   const password = location.hash.slice(1);
@@ -50,6 +56,16 @@ function show(message, access) {
 }
 
 /**
+ * wayvnc would silently drop a character that its own layout lacks.
+ * @param {number} keysym
+ * @returns {boolean}
+ */
+function canType(keysym) {
+  const isFunction = keysym >= KEYSYMS.firstFunction && keysym < KEYSYMS.unicode;
+  return kind !== "wayland" || keysym <= KEYSYMS.lastAscii || isFunction;
+}
+
+/**
  * @param {string} token
  * @param {Access} access
  * @param {string} [notice] Why an earlier connection has ended.
@@ -63,6 +79,12 @@ function connect(token, access, notice = "") {
   current = { rfb, access };
   rfb.viewOnly = access === "watch";
   rfb.scaleViewport = true;
+  // Without its position, a key types what the person's own layout has on it.
+  rfb.sendKey = (keysym, _position, down) => {
+    if (canType(keysym)) RFB.prototype.sendKey.call(rfb, keysym, null, down);
+    else status.textContent = `That key was left out. ${ONLY_ASCII}`;
+  };
+  sessionStorage.setItem("access", access);
   rfb.addEventListener("connect", () => {
     if (current?.rfb !== rfb) return;
     const state = access === "watch" ? "You are watching." : "You have taken over. The agent waits.";
@@ -70,7 +92,7 @@ function connect(token, access, notice = "") {
     if (access === "control") rfb.focus();
   });
   socket.addEventListener("close", ({ reason }) => {
-    if (current?.rfb !== rfb) return;
+    if (current?.rfb !== rfb || isLeaving) return;
     current = undefined;
     if (access === "control") connect(token, "watch", reason || "The agent has the desktop again.");
     else show(reason || "The desktop or its viewer has ended.");
@@ -80,11 +102,13 @@ function connect(token, access, notice = "") {
 // The clipboard is not shared, as the agent could read a password there afterwards.
 typing.addEventListener("submit", (event) => {
   event.preventDefault();
-  for (const character of text.value) {
-    const code = character.codePointAt(0) ?? 0;
-    // Beyond Latin-1, a keysym is the code point with this bit.
-    current?.rfb.sendKey(code > 0xff ? code | 0x1000000 : code, null);
+  const codes = [...text.value].map((character) => character.codePointAt(0) ?? 0);
+  const keysyms = codes.map((code) => (code > 0xff ? code | KEYSYMS.unicode : code));
+  if (!keysyms.every(canType)) {
+    status.textContent = `Nothing was typed. ${ONLY_ASCII}`;
+    return;
   }
+  keysyms.forEach((keysym) => current?.rfb.sendKey(keysym, null));
   text.value = "";
   current?.rfb.focus();
 });
@@ -92,12 +116,12 @@ typing.addEventListener("submit", (event) => {
 // A new link in the same tab differs only after the `#`, which loads nothing by itself.
 addEventListener("hashchange", () => location.reload());
 
-const [token, name] = await logIn();
+const [token, name, kind] = await logIn();
 if (token) {
   document.title = `${name} - a11y desktop`;
   element("name", HTMLElement).textContent = name;
   button.addEventListener("click", () => connect(token, current?.access === "watch" ? "control" : "watch"));
-  connect(token, "watch");
+  connect(token, sessionStorage.getItem("access") === "control" ? "control" : "watch");
 } else {
   show("This link is wrong or has been used. Open the newest one that a11y desktop view has printed.");
 }

@@ -172,7 +172,7 @@ fn the_desktop_of_a_killed_client_ends_and_a_named_caller_is_told_of_its_own() {
     let own = NamedDesktop::existing(&desk, &named.desktop);
     eventually("both to end", || (traces.are_gone() && own.info().is_none()).then_some(()));
     let mut again = server.client(&[("A11y-Caller", "a-secret-of-my-own")]);
-    assert!(again.initialize().body.contains("its next request gets a new desktop"));
+    assert!(again.initialize().body.contains("connect again for a new desktop"));
     again.initialize();
     let traces = NamedDesktop::existing(&desk, &again.desktop).traces();
     server.process.signal(Signal::TERM);

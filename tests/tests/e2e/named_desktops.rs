@@ -100,3 +100,17 @@ fn nothing_is_left_when_its_holder_or_its_display_is_killed() {
         named.manage("start", &[]).starts("started ");
     }
 }
+
+#[test]
+fn a_sign_in_just_before_the_end_is_there_at_the_next_start() {
+    let desk = TestDesktop::start();
+    let (site, chromium) =
+        (App::start(&mut desk.python_command("cookie_site.py", &[])), desk.chromium());
+    let url = format!("http://localhost:{}/", site.take_until("its port", |_| true).concat());
+    for cookie in ["None", "user=ada"] {
+        let named = NamedDesktop::start(&desk, &["--keep"]);
+        let _browser = App::start(named.command("run", &["--"]).args(&chromium).arg(&url));
+        assert!(site.logs("/loaded user=ada").contains(&format!("/ {cookie}")));
+        named.manage("stop", &[]).starts("stopped ");
+    }
+}

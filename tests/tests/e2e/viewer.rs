@@ -68,6 +68,12 @@ fn watch_take_over_and_hand_back(flags: &[&str]) {
 
     person.click("button 'Take over'");
     await_status(&mut person, "You have taken over");
+    let before_reload = person.find("button 'Hand back'").ref_after("button");
+    person.call("key", json!({"keys": "F5", "target": before_reload}));
+    person
+        .call("wait", json!({"target": before_reload, "until": "gone", "timeout_ms": 60_000}))
+        .starts("gone");
+    await_status(&mut person, "You have taken over");
     for refused in [agent_presses("b"), named.cli(&["screenshot", "-w", &app.window()])] {
         refused.starts("error user_active: the person has taken over");
     }
@@ -75,6 +81,15 @@ fn watch_take_over_and_hand_back(flags: &[&str]) {
     person.call("set", json!({"target": "'Text to type there'", "value": "qz", "confirm": true}));
     person.call("key", json!({"keys": "Enter", "confirm": true}));
     assert_eq!(presses_before("key z"), 1);
+
+    person.call("set", json!({"target": "'Text to type there'", "value": "wä", "confirm": true}));
+    person.call("key", json!({"keys": "Enter", "confirm": true}));
+    if flags.is_empty() {
+        app.logs("key ä");
+    } else {
+        await_status(&mut person, "Nothing was typed");
+    }
+    assert!(!viewer.process.peek().contains(&"handed back".to_owned()));
 
     person.click("button 'Hand back'");
     viewer.process.logs("handed back");

@@ -17,6 +17,8 @@ shift 4
 mount --rbind /dev "$root/dev"
 mount -t proc proc "$root/proc"
 mount -t tmpfs tmpfs "$root/tmp"
+# A container's runtime gives the output's pipe to its user.
+if [ -p /dev/stdout ]; then chown "$user" /dev/stdout; fi
 mkdir -p "$root/work"
 mount --bind "$work" "$root/work"
 exec /usr/sbin/chroot --userspec="$user" "$root" env -C "$folder" "$@"

@@ -144,7 +144,7 @@ pub(crate) fn render_open(report: OpenReport) -> Opened {
     let mut summary = if is_new {
         format!("opened {what}")
     } else {
-        format!("started {what}, which was running already and showed nothing new")
+        format!("started {what}, which was running already and has no new window or title")
     };
     if !notes.is_empty() {
         summary += &format!(" ({})", to_lines(notes).join("; "));

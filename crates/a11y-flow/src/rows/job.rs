@@ -222,6 +222,12 @@ impl<'a> Job<'a> {
                 ))
                 .with_hint("resume; to enter them all a second time, remove that file"));
             }
+            (true, false) if self.input.is_shard() && layout.load(&path).is_err() => {
+                let message = format!("{} exists, and may be another shard's", quote_path(&path));
+                return Err(
+                    Error::invalid(message).with_hint("give another out, or remove that file")
+                );
+            }
             (true, false) if !output.overwrite => {
                 return Err(Error::invalid(format!("{} exists", quote_path(&path)))
                     .with_hint("resume, give another out, or overwrite"));

@@ -103,7 +103,8 @@ impl Layout<'_> {
         let earlier =
             Sheet::load(path, MAX_BYTES, &headers.iter().map(String::as_str).collect::<Vec<_>>())?;
         let changed = |how: String| {
-            Error::invalid(format!("the input is not the one that {} is for: {how}; no row was run", quote_path(path)))
+            let what = if self.input.is_shard() { "the shard or its input" } else { "the input" };
+            Error::invalid(format!("{what} is not the one that {} is for: {how}; no row was run", quote_path(path)))
                 .with_hint("put the file back as it was; new or corrected rows go in another file, with results of their own")
         };
         let is_same = |own: &str, copy: &str| own == copy || without_formula(own) == copy;

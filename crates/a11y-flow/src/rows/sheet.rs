@@ -318,6 +318,10 @@ impl Sheet {
         Ok(count)
     }
 
+    pub(crate) fn is_shard(&self) -> bool {
+        self.shard != Shard::WHOLE
+    }
+
     /// From now on it has only the rows of `shard`.
     pub(crate) fn keep_only(&mut self, shard: Shard) {
         (self.shard, self.row_count) = (shard, shard.pick(0..self.row_count).count());

@@ -26,13 +26,23 @@ const MAX_MESSAGE_BYTES: usize = 1 << 20;
 const PING_INTERVAL: Duration = Duration::from_secs(10);
 /// A page behind a broken tunnel must not keep the desktop from its agent.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(40);
+/// A page that is reloaded is back within this time, and the agent must not get in between.
+const RELOAD_TIMEOUT: Duration = Duration::from_secs(5);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
 type Socket = WebSocketStream<TokioIo<Upgraded>>;
 
+#[derive(PartialEq, Eq)]
+enum Ending {
+    Closed,
+    /// The page was closed or reloaded, or its connection has broken.
+    PageLeft,
+}
+
 /// The request's query is the page's token.
 pub(super) fn accept(viewer: Arc<Viewer>, request: Request, access: Access) -> Response {
-    if !viewer.logins.has_token(request.uri().query().unwrap_or_default()) {
+    let token = request.uri().query().unwrap_or_default().to_owned();
+    if !viewer.logins.has_token(&token) {
         return text(StatusCode::FORBIDDEN, "open the link that the viewer has printed");
     }
     let key = header(request.headers(), header::SEC_WEBSOCKET_KEY);
@@ -47,7 +57,7 @@ pub(super) fn accept(viewer: Arc<Viewer>, request: Request, access: Access) -> R
         let config = WebSocketConfig::default().max_message_size(Some(MAX_MESSAGE_BYTES));
         let mut socket =
             Socket::from_raw_socket(TokioIo::new(upgraded), Role::Server, Some(config)).await;
-        let reason = run(&viewer, &mut socket, access).await.err().unwrap_or_default();
+        let reason = run(&viewer, &mut socket, access, token).await.err().unwrap_or_default();
         let frame = CloseFrame { code: CloseCode::Normal, reason: reason.into() };
         _ = timeout(CLOSE_TIMEOUT, socket.close(Some(frame))).await;
         drop(permit);
@@ -61,47 +71,65 @@ pub(super) fn accept(viewer: Arc<Viewer>, request: Request, access: Access) -> R
     response
 }
 
+fn take_over(viewer: &Viewer, token: String) -> Result<Arc<Takeover>, String> {
+    let mut current = viewer.takeover.lock();
+    if let Some(takeover) = current.1.upgrade().filter(|_| current.0 == token) {
+        return Ok(takeover);
+    }
+    let takeover = Takeover::begin(&viewer.environment)
+        .map_err(|error| format!("Cannot take over: {error}."))?
+        .map(Arc::new)
+        .ok_or("Someone else has taken over.")?;
+    *current = (token, Arc::downgrade(&takeover));
+    (viewer.report)(ViewerEvent::TakenOver);
+    Ok(takeover)
+}
+
 /// The error is shown on the page.
-async fn run(viewer: &Viewer, socket: &mut Socket, access: Access) -> Result<(), String> {
-    let takeover = match access {
-        Access::Watch => None,
-        Access::Control => Some(
-            Takeover::begin(&viewer.environment)
-                .map_err(|error| format!("Cannot take over: {error}."))?
-                .ok_or("Someone else has taken over.")?,
-        ),
-    };
+async fn run(
+    viewer: &Viewer,
+    socket: &mut Socket,
+    access: Access,
+    token: String,
+) -> Result<(), String> {
+    let takeover = (access == Access::Control).then(|| take_over(viewer, token)).transpose()?;
+    let shown = show(viewer, socket, access).await;
+    if takeover.is_some() && shown == Ok(Ending::PageLeft) {
+        _ = timeout(RELOAD_TIMEOUT, viewer.is_ending.subscribe().wait_for(|is| *is)).await;
+    }
+    if takeover.and_then(Arc::into_inner).is_some() {
+        (viewer.report)(ViewerEvent::HandedBack);
+    }
+    shown.map(drop)
+}
+
+async fn show(viewer: &Viewer, socket: &mut Socket, access: Access) -> Result<Ending, String> {
     let program = vnc::server_for(viewer.is_wayland);
     let server = VncServer::start(&viewer.environment, viewer.is_wayland, access).await;
     let mut server = server.map_err(|error| format!("{program} did not start: {error}."))?;
-    if takeover.is_some() {
-        (viewer.report)(ViewerEvent::TakenOver);
-    }
     let mut is_ending = viewer.is_ending.subscribe();
-    tokio::select! {
-        () = relay(socket, &mut server.stream) => {}
-        _ = is_ending.wait_for(|is_ending| *is_ending) => {}
-    }
+    let ending = tokio::select! {
+        ending = relay(socket, &mut server.stream) => ending,
+        _ = is_ending.wait_for(|is_ending| *is_ending) => Ending::Closed,
+    };
     server.end().await;
-    if let Some(takeover) = takeover {
-        drop(takeover);
-        (viewer.report)(ViewerEvent::HandedBack);
-    }
-    Ok(())
+    Ok(ending)
 }
 
 /// Returns when either side has gone.
-async fn relay(socket: &mut Socket, server: &mut UnixStream) {
+async fn relay(socket: &mut Socket, server: &mut UnixStream) -> Ending {
     let ((mut to_page, mut from_page), (mut from_server, mut to_server)) =
         (socket.split(), server.split());
     let input = async {
         while let Ok(Some(Ok(message))) = timeout(SILENCE_TIMEOUT, from_page.next()).await {
             match message {
                 Message::Binary(bytes) if to_server.write_all(&bytes).await.is_err() => break,
-                Message::Close(_) => break,
+                Message::Close(Some(CloseFrame { code: CloseCode::Away, .. })) => break,
+                Message::Close(_) => return Ending::Closed,
                 _ => {}
             }
         }
+        Ending::PageLeft
     };
     let pictures = async {
         let (mut buffer, mut pings) = (vec![0; 1 << 16], tokio::time::interval(PING_INTERVAL));
@@ -119,7 +147,8 @@ async fn relay(socket: &mut Socket, server: &mut UnixStream) {
         }
     };
     tokio::select! {
-        () = input => {}
-        () = pictures => {}
+        biased;
+        ending = input => ending,
+        () = pictures => Ending::PageLeft,
     }
 }

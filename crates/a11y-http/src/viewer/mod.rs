@@ -9,14 +9,15 @@ mod vnc_server;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use a11y_core::backend::Environment;
 use a11y_core::{Cancel, Code, Error, Result};
-use a11y_platform::{PrivateDesktop, vnc};
+use a11y_platform::{PrivateDesktop, Takeover, vnc};
 use hyper::header::{self, HeaderValue};
 use hyper::{Method, StatusCode};
+use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 
 use crate::{AllowedHosts, Request, Response, bind, header, read_body, respond, serve, text};
@@ -48,6 +49,8 @@ struct Viewer {
     novnc: PathBuf,
     address: SocketAddr,
     logins: Logins,
+    /// The token of the page that has taken over, which keeps that over a reload.
+    takeover: Mutex<(String, Weak<Takeover>)>,
     connections: Arc<Semaphore>,
     is_ending: watch::Sender<bool>,
     report: Box<dyn Fn(ViewerEvent) + Send + Sync>,
@@ -74,6 +77,7 @@ pub fn view(
             novnc,
             address,
             logins: Logins::default(),
+            takeover: Mutex::default(),
             connections: Semaphore::new(MAX_CONNECTIONS as usize).into(),
             is_ending: watch::Sender::new(false),
             report: Box::new(report),
@@ -133,13 +137,18 @@ impl Viewer {
         }
     }
 
-    /// Answers a password with a token and the desktop's name.
+    /// Answers a password with a token, the desktop's name and its kind.
     async fn log_in(&self, request: Request) -> Response {
         let password = read_body(request.into_body(), MAX_LOGIN_BYTES).await.unwrap_or_default();
         match self.logins.redeem(&String::from_utf8_lossy(&password)) {
-            Ok(Some(token)) if self.offer_link().is_ok() => {
-                text(StatusCode::OK, format!("{token} {}", self.name))
-            }
+            Ok(Some(token)) if self.offer_link().is_ok() => text(
+                StatusCode::OK,
+                format!(
+                    "{token} {} {}",
+                    self.name,
+                    if self.is_wayland { "wayland" } else { "x11" }
+                ),
+            ),
             _ => text(StatusCode::FORBIDDEN, "that password is wrong, or has been used"),
         }
     }

@@ -184,7 +184,9 @@ impl Headless {
             Home::Temporary | Home::UsersOwn => folder.path().join("home"),
             Home::Kept(home) => std::path::absolute(home)?,
         };
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&home)?;
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&home).map_err(|error| {
+            io::Error::other(format!("{} cannot be its home folder: {error}", home.display()))
+        })?;
         let kept_home = matches!(options.home, Home::Kept(_)).then(|| home.canonicalize());
         let kept_home = kept_home.transpose()?;
         Entry::require_free(&name, kept_home.as_deref())?;

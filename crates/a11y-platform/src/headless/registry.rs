@@ -45,6 +45,12 @@ fn signal(pid: u32, signal: Signal) {
     }
 }
 
+/// Chromium takes SIGTERM for the end of the session, and hurries out without saving its newest cookies.
+fn exit_signal_for(pid: u32) -> Signal {
+    let program = fs::read_link(format!("/proc/{pid}/exe")).unwrap_or_default();
+    if program.with_file_name("resources.pak").is_file() { Signal::INT } else { Signal::TERM }
+}
+
 impl Entry {
     pub(super) fn new(
         info: DesktopInfo,
@@ -146,7 +152,9 @@ impl Entry {
                 return;
             }
             let first = apps.iter().filter(|pid| !apps.contains(&parents[pid]));
-            first.filter(|&&pid| told.insert(pid)).for_each(|&pid| signal(pid, Signal::TERM));
+            first
+                .filter(|&&pid| told.insert(pid))
+                .for_each(|&pid| signal(pid, exit_signal_for(pid)));
             std::thread::sleep(POLL_INTERVAL);
         }
     }

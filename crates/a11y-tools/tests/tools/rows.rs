@@ -341,6 +341,7 @@ fn a_shard_resumes_only_its_own_results_and_may_be_empty() {
     for shard in ["2/2", "1/3", ""] {
         has(&erp.run(json!({"shard": shard, "resume": true})), &["no row was run"]);
     }
+    has(&erp.run(json!({"shard": "2/2", "overwrite": true})), &["may be another shard's"]);
     for resume in [false, true] {
         has(
             &erp.run(json!({"shard": "4/4", "out": "none.csv", "resume": resume})),

@@ -74,10 +74,18 @@ impl Callers {
         self.current.lock().insert(key, caller);
     }
 
-    /// Starts a caller for a name that is new.
-    pub(super) async fn get(&self, key: &CallerKey) -> Result<Arc<HttpCaller>, Refusal> {
+    /// Starts a caller for a name that is new, unless the request is part of an earlier `session`.
+    pub(super) async fn get(
+        &self,
+        key: &CallerKey,
+        session: Option<&str>,
+    ) -> Result<Arc<HttpCaller>, Refusal> {
+        self.end_expired();
         if let Some(caller) = self.find(key)? {
             return Ok(caller);
+        }
+        if session.is_some() {
+            return Err(Refusal(StatusCode::NOT_FOUND, "there is no such session".to_owned()));
         }
         let _naming = self.naming.lock().await;
         if let Some(caller) = self.find(key)? {
@@ -95,12 +103,11 @@ impl Callers {
         let mut ended = self.ended.lock();
         let at = ended.iter().rposition(|(own, _)| own == key);
         let message = match (key, at.map(|at| ended[at].1)) {
-            (CallerKey::Session(_), None) => "there is no such session".to_owned(),
             (CallerKey::Session(_), Some(reason)) => format!("the session has ended, as {reason}"),
             // It must not go on as if its apps were still there.
             (_, Some(reason)) if self.template.settings.headless => {
                 ended.retain(|(own, _)| own != key);
-                format!("this caller has ended, as {reason}; its next request gets a new desktop")
+                format!("this caller has ended, as {reason}; connect again for a new desktop")
             }
             _ => return Ok(None),
         };

@@ -76,6 +76,7 @@ pub(crate) async fn serve(template: CallerTemplate, token: String) -> Served {
         never = a11y_http::serve(listener, move |request| shared.clone().handle(request)) => match never {},
         never = sweep => never,
     };
+    eprintln!("a11y: stopping, on a signal");
     gateway.callers.end_all().await;
     Ok(signalled?)
 }
@@ -185,7 +186,8 @@ impl Gateway {
             (None, None) => CallerKey::Anonymous,
         };
         let is_goodbye = request.method() == Method::DELETE && matches!(key, CallerKey::Session(_));
-        let response = self.callers.get(&key).await?.handle(request).await;
+        let caller = self.callers.get(&key, header(headers, SESSION_HEADER)).await?;
+        let response = caller.handle(request).await;
         if is_goodbye {
             self.callers.end(&key, "it has closed its session");
         }

@@ -5,5 +5,5 @@ export default class RFB extends EventTarget {
   scaleViewport: boolean;
   disconnect(): void;
   focus(): void;
-  sendKey(keysym: number, code: string | null): void;
+  sendKey(keysym: number, code: string | null, down?: boolean): void;
 }
