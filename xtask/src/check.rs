@@ -30,6 +30,7 @@ const TOOLKIT_TESTS: &[&str] = &[
     "forms::",
     "generated::",
     "gestures::",
+    "guides::",
     "jobs::",
     "keyboard::",
     "menus::",

@@ -23,6 +23,7 @@ mod forms;
 mod generated;
 mod gestures;
 mod gtk;
+mod guides;
 mod harm;
 mod headless;
 mod hostile;

@@ -6,12 +6,12 @@ use a11y_tests::{App, Reply, TestDesktop, Toolkit, binary, office, root};
 use regex::Regex;
 use serde_json::json;
 
-fn page(name: &str) -> String {
+pub(crate) fn page(name: &str) -> String {
     std::fs::read_to_string(root().join(name)).unwrap()
 }
 
 /// Returns the code block in the page `name` that contains `part`.
-fn block(name: &str, part: &str) -> String {
+pub(crate) fn block(name: &str, part: &str) -> String {
     let page = page(name);
     let found = page.split("```").skip(1).step_by(2).find(|block| block.contains(part));
     found.unwrap_or_else(|| panic!("{name} has no `{part}`")).split_once('\n').unwrap().1.to_owned()
@@ -46,7 +46,7 @@ fn assert_shows(reply: &str, wanted: &[&str]) {
 }
 
 /// Runs each command of a `console` block, or of an `sh` block, where each must succeed.
-fn run_commands(desk: &TestDesktop, block: &str) {
+pub(crate) fn run_commands(desk: &TestDesktop, block: &str) {
     let is_command = |line: &&str| line.starts_with("$ ") || line.starts_with("a11y ");
     let lines: Vec<_> = block.lines().collect();
     for step in lines.chunk_by(|_, next| !is_command(next)) {
