@@ -38,6 +38,8 @@ impl TestDesktop {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = self.0.command(program);
         command.env("LC_ALL", "C.UTF-8").env_remove("LANGUAGE").current_dir(self.0.home());
+        // It stands for the user's own desktop, so nothing is to be kept in the real home folder.
+        command.env_remove("A11Y_USER_HOME");
         // The variable names a folder with other versions of GTK and its libraries, which replace
         // the system's.
         if let Some(libraries) = std::env::var_os("A11Y_TEST_LIBRARIES").map(PathBuf::from) {

@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 
 /// How soon a desktop whose display has died is cleared away.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
+const KEPT_HOMES: &str = "a11y/desktops";
 
 #[derive(Subcommand)]
 pub(crate) enum DesktopRequest {
@@ -127,9 +128,13 @@ fn hold(
 ) -> Result<()> {
     desktops::check_name(&start.name)?;
     let kept_home = || {
+        // This command may itself run on a private desktop, whose home folder does not last.
+        if let Some(home) = std::env::var_os(a11y_policy::USER_HOME_VARIABLE) {
+            return Ok(PathBuf::from(home).join(".local/share").join(KEPT_HOMES).join(&start.name));
+        }
         let folders = etcetera::choose_base_strategy()
             .map_err(|error| Error::invalid(format!("cannot keep a home folder: {error}")))?;
-        Ok::<_, Error>(folders.data_dir().join("a11y/desktops").join(&start.name))
+        Ok::<_, Error>(folders.data_dir().join(KEPT_HOMES).join(&start.name))
     };
     let mut desktop = PrivateDesktop::start(&PrivateOptions {
         name: Some(start.name.clone()),
@@ -156,7 +161,10 @@ fn start_in_background() -> Result<DesktopInfo> {
     let first_line = || {
         a11y_platform::keep_files_from_children();
         let mut holder = Command::new(std::env::current_exe()?);
-        holder.args(std::env::args_os().skip(1)).arg("--detached");
+        let mut words: Vec<_> = std::env::args_os().skip(1).collect();
+        let end_of_flags = words.iter().position(|word| word == "--").unwrap_or(words.len());
+        words.insert(end_of_flags, "--detached".into());
+        holder.args(words);
         let holder = holder.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         let output = holder.spawn()?.stdout.ok_or(std::io::ErrorKind::BrokenPipe)?;
         BufReader::new(output).lines().next().ok_or(std::io::ErrorKind::UnexpectedEof)?

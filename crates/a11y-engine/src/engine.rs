@@ -17,6 +17,7 @@ use crate::render::events::{Polled, render_poll};
 use crate::report::action::ActionReport;
 use crate::runtime::per_app::PerApp;
 use crate::secrets::mask::Mask;
+use crate::secrets::store::{KnownSecrets, SecretStore};
 use crate::snapshot::cache::DesktopCache;
 use crate::verify::background::BackgroundChanges;
 
@@ -29,12 +30,26 @@ pub struct Engine {
     pub(crate) subscriptions: Subscriptions,
     pub(crate) video: VideoSlot,
     pub(crate) launches: Launches,
-    pub(crate) audit_log: AuditLog,
+    pub(crate) audit_log: Arc<AuditLog>,
+}
+
+/// What the engines of one server have in common. A password that one has typed is masked by all, and no
+/// line of the audit log is lost with the engine that could not write it.
+#[derive(Default)]
+pub struct EngineGroup {
+    secrets: Arc<parking_lot::Mutex<KnownSecrets>>,
+    audit_log: Arc<AuditLog>,
 }
 
 impl Engine {
     pub fn new(backends: Backends) -> Self {
-        let (backends, cache) = (Arc::new(backends), Arc::<DesktopCache>::default());
+        Self::in_group(backends, &EngineGroup::default())
+    }
+
+    pub fn in_group(backends: Backends, group: &EngineGroup) -> Self {
+        let secrets = SecretStore::with_known(group.secrets.clone());
+        let (backends, cache) =
+            (Arc::new(backends), Arc::new(DesktopCache { secrets, ..DesktopCache::default() }));
         Self {
             subscriptions: Subscriptions::new(backends.clone(), cache.clone()),
             backends,
@@ -43,7 +58,7 @@ impl Engine {
             background: PerApp::default(),
             video: VideoSlot::default(),
             launches: Launches::default(),
-            audit_log: AuditLog::default(),
+            audit_log: group.audit_log.clone(),
         }
     }
 

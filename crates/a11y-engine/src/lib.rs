@@ -56,7 +56,7 @@ pub use crate::command::target::{Pixel, Target, TargetSpec};
 pub use crate::command::text::{TextSource, Typing};
 pub use crate::command::tool::ToolId;
 pub use crate::command::window_spec::{Title, WindowDescription, WindowSpec};
-pub use crate::engine::Engine;
+pub use crate::engine::{Engine, EngineGroup};
 pub use crate::executor::Executor;
 pub use crate::policy::consent::Answer;
 pub use crate::query::absence::LastSeen;

@@ -125,15 +125,7 @@ impl Environment {
 /// Merges the variables of all our ancestors on one desktop, because the nearest one's environment
 /// may have been stripped too.
 fn find_in_ancestors() -> Option<Environment> {
-    let parent = |process: &PathBuf| {
-        let status = fs::read_to_string(process.join("status")).ok()?;
-        Some(
-            Path::new("/proc")
-                .join(status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim()),
-        )
-    };
-    let ancestors = std::iter::successors(parent(&"/proc/self".into()), parent).take(MAX_ANCESTORS);
-    let mut matching = ancestors
+    let mut matching = ancestors()
         .filter_map(|process| Environment::read(&process))
         .filter(Environment::matches_ours);
     let mut nearest = matching.next()?;
@@ -147,6 +139,28 @@ fn find_in_ancestors() -> Option<Environment> {
         }
     }
     Some(nearest)
+}
+
+fn ancestors() -> impl Iterator<Item = PathBuf> {
+    let parent = |process: &PathBuf| {
+        let status = fs::read_to_string(process.join("status")).ok()?;
+        Some(
+            Path::new("/proc")
+                .join(status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim()),
+        )
+    };
+    std::iter::successors(parent(&"/proc/self".into()), parent).take(MAX_ANCESTORS)
+}
+
+/// The private desktop that the nearest ancestor names, even one that runs on no desktop itself.
+fn named_in_ancestors() -> Option<OsString> {
+    let prefix = format!("{}=", a11y_policy::DESKTOP_VARIABLE);
+    ancestors().find_map(|process| {
+        let variables = fs::read(process.join("environ")).ok()?;
+        let mut variables = variables.split(|&byte| byte == 0);
+        let name = variables.find_map(|pair| pair.strip_prefix(prefix.as_bytes()))?;
+        Some(OsStr::from_bytes(name).to_owned())
+    })
 }
 
 /// Searches all of this user's processes for a desktop. Returns `None` if there are several.
@@ -172,7 +186,13 @@ fn find_only_desktop() -> Option<Environment> {
 pub(crate) fn restart_on_own_desktop() {
     let lacks = |name: &str| std::env::var_os(name).is_none();
     let is_stripped = lacks(BUS_ADDRESS) || (lacks(DISPLAY) && lacks(WAYLAND_DISPLAY));
-    let found = find_in_ancestors().or_else(|| is_stripped.then(find_only_desktop)?);
+    let found = find_in_ancestors().or_else(|| {
+        // Otherwise an agent that was meant for a private desktop would get the user's own.
+        let mut only = is_stripped.then(find_only_desktop)?.unwrap_or(Environment(BTreeMap::new()));
+        let name = named_in_ancestors().filter(|_| lacks(HEADLESS_MARKER));
+        only.0.extend(name.map(|name| (a11y_policy::DESKTOP_VARIABLE.to_owned(), name)));
+        Some(only)
+    });
     // If our environment names a desktop, its other display and the settings were left out on
     // purpose.
     let is_wanted = |name: &str| {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use a11y_engine::{Caller, CallerKind, Engine, Folders, Settings};
+use a11y_engine::{Caller, CallerKind, Engine, EngineGroup, Folders, Settings};
 use a11y_platform::PrivateDesktop;
 use a11y_platform::desktops::DesktopInfo;
 use a11y_tools::{Impact, Session, Sessions, Trace, tools};
@@ -95,15 +95,18 @@ impl Server {
         settings: Settings,
         trace: Option<Arc<Trace>>,
         desktop: Option<&PrivateDesktop>,
+        group: &EngineGroup,
     ) -> Self {
         let viewing = desktop.and_then(PrivateDesktop::info).map(|DesktopInfo { name, .. }| {
             format!("\nA person can watch your desktop, or sign in there, with `a11y desktop view {name}`.")
         });
         // The counter is shared, because an agent may reuse refs from an earlier server, or use
         // this server's refs in the shell.
-        let engine =
-            Engine::new(desktop.map_or_else(a11y_platform::backends, PrivateDesktop::backends))
-                .with_ref_counter(a11y_platform::open_ref_counter());
+        let engine = Engine::in_group(
+            desktop.map_or_else(a11y_platform::backends, PrivateDesktop::backends),
+            group,
+        )
+        .with_ref_counter(a11y_platform::open_ref_counter());
         let (notify, event_signal) = watch::channel(());
         engine.on_events(move || notify.send_replace(()));
         Self(Arc::new(State {

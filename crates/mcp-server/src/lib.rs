@@ -46,12 +46,14 @@ fn try_to_serve(options: Options) -> Served<ExitCode> {
     let trace =
         trace.map(|path| Trace::replacing_earlier(&path, "MCP server")).transpose()?.map(Arc::new);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let group = a11y_engine::EngineGroup::default();
     let served = match http {
         Some((options, token)) => {
-            let template = http::CallerTemplate { settings, config, trace: trace.clone(), options };
+            let template =
+                http::CallerTemplate { settings, config, trace: trace.clone(), options, group };
             runtime.block_on(http::serve(template, token))
         }
-        None => serve_stdio(runtime, &Server::new(settings, trace.clone(), None)),
+        None => serve_stdio(runtime, &Server::new(settings, trace.clone(), None, &group)),
     };
     if let Some(trace) = trace {
         trace.finish()?;

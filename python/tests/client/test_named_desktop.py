@@ -4,10 +4,9 @@ import subprocess
 import uuid
 
 import pytest
-from client_support import logs, open_fixture
-
 from a11y_desktop import Desktop, NoDesktopError
 from a11y_desktop._binary import binary_path
+from client_support import logs, open_fixture
 
 
 def test_it_is_used_by_name_and_outlives_its_user(tmp_path):

@@ -104,6 +104,30 @@ fn an_app_does_not_get_the_token_and_a_caller_does_not_get_anothers_refs() {
     first.call("set", field).starts("verified");
 }
 
+#[test]
+fn a_password_that_one_caller_has_typed_is_masked_for_another() {
+    let desk = TestDesktop::start();
+    let (app, server) = (desk.python("contacts.py", &[]), serve(&desk, &[]));
+    let first = server.session();
+    for (target, confirm) in [("'Password'", true), ("'Full name'", false)] {
+        let arguments = json!({"window": "contacts", "target": target, "value": "hunter2-xyz", "confirm": confirm, "timeout_ms": 60_000});
+        first.call("set", arguments);
+    }
+    app.logs("name hunter2-xyz");
+    server.session().call("tree", json!({"window": "contacts"})).has("Full name").lacks("hunter");
+}
+
+#[test]
+fn a_relative_path_is_in_the_callers_own_home() {
+    let desk = TestDesktop::start();
+    let server = serve(&desk, &["--headless"]);
+    let client = server.session();
+    desk.write("notes.txt", "the server's");
+    NamedDesktop::existing(&desk, &client.desktop)
+        .manage("run", &["--", "sh", "-c", "echo mine >~/notes.txt"]);
+    client.call("open", json!({"what": "mousepad", "args": ["notes.txt"]})).has("mine");
+}
+
 /// Enters three lines that say whose they are, and returns one of its refs and one of its frames.
 fn work(client: &HttpClient, number: usize, app: &App) -> (String, String) {
     let field =
@@ -172,7 +196,10 @@ fn the_desktop_of_a_killed_client_ends_and_a_named_caller_is_told_of_its_own() {
     let own = NamedDesktop::existing(&desk, &named.desktop);
     eventually("both to end", || (traces.are_gone() && own.info().is_none()).then_some(()));
     let mut again = server.client(&[("A11y-Caller", "a-secret-of-my-own")]);
-    assert!(again.initialize().body.contains("connect again for a new desktop"));
+    let listing = again.send("POST", &[], r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#);
+    for refusal in [listing, again.try_call("apps", json!({}), &[])] {
+        assert!(refusal.body.contains("connect again for a new desktop"), "{}", refusal.body);
+    }
     again.initialize();
     let traces = NamedDesktop::existing(&desk, &again.desktop).traces();
     server.process.signal(Signal::TERM);

@@ -78,9 +78,7 @@ fn a_home_is_kept_if_asked_and_an_app_can_still_save_to_it_at_the_end() {
 #[test]
 fn the_users_settings_apply_there_and_their_audit_log_stays_in_their_own_home() {
     let desk = TestDesktop::start();
-    let named = NamedDesktop::existing(&desk, &format!("settings-{}", std::process::id()));
-    // The test's own desktop stands for the user's.
-    Reply::of_command(named.command("start", &[]).env_remove("A11Y_USER_HOME")).starts("started ");
+    let named = NamedDesktop::start(&desk, &[]);
     let app = named.python("tally.py", &["tally"]);
     std::fs::create_dir_all(desk.0.home().join(".config/a11y")).unwrap();
     desk.write(".config/a11y/config.toml", "read_only = true\naudit_log = '~/calls.jsonl'");
@@ -113,4 +111,13 @@ fn a_sign_in_just_before_the_end_is_there_at_the_next_start() {
         assert!(site.logs("/loaded user=ada").contains(&format!("/ {cookie}")));
         named.manage("stop", &[]).starts("stopped ");
     }
+}
+
+#[test]
+fn a_client_that_strips_the_environment_does_not_lose_the_desktops_name() {
+    let script = r#"env -i "$0" apps --no-daemon; exit"#;
+    let mut agent = crate::in_container();
+    agent.args(["sh", "-c", script]).arg(a11y_tests::binary("a11y"));
+    agent.env_clear().env("PATH", "/usr/bin:/bin").env("A11Y_DESKTOP", "never-started");
+    Reply::of_command(&mut agent).has("no desktop named never-started");
 }

@@ -60,7 +60,8 @@ pub(crate) fn open(
         )));
     }
     admit_action(call)?;
-    let request = launch_request(&call.profile.folders(), what, command)?;
+    let mut request = launch_request(&call.profile.folders(), what, command)?;
+    request.folder = request.folder.or_else(|| call.profile.own_working_folder());
     let programs = launcher.aliases(&request);
     call.audit.lock().app = programs.first().cloned();
     guard.enforce(

@@ -43,6 +43,11 @@ impl Profile {
         self.folders.clone().unwrap_or_else(Folders::of_this_process)
     }
 
+    /// The folder of an MCP client that does not share the server's, and that an app would not inherit.
+    pub(crate) fn own_working_folder(&self) -> Option<std::path::PathBuf> {
+        self.folders.as_ref().filter(|_| self.kind == CallerKind::Client)?.current.clone()
+    }
+
     /// A shell cannot be shown a picture, so each one goes to a file.
     pub(crate) fn is_in_shell(&self) -> bool {
         matches!(self.kind, CallerKind::Shell | CallerKind::OneShot)

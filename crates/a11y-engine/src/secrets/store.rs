@@ -17,13 +17,21 @@ pub(crate) const BULLETS: &str = "••••";
 
 /// It is shared by all of an engine's callers.
 #[derive(Default)]
-pub(crate) struct SecretStore(Mutex<State>);
+pub(crate) struct SecretStore {
+    state: Mutex<State>,
+    /// Other engines may have the same.
+    known: Arc<Mutex<KnownSecrets>>,
+}
 
 #[derive(Default)]
-struct State {
+pub(crate) struct KnownSecrets {
     all: VecDeque<Secret>,
     /// It is rebuilt on first use after a secret has been added.
     mask: Option<Arc<Mask>>,
+}
+
+#[derive(Default)]
+struct State {
     /// The password field that keys last went to, and all that has been typed into it.
     typed: Option<(Handle, String)>,
     /// What a caller last put on the clipboard.
@@ -33,10 +41,14 @@ struct State {
 }
 
 impl SecretStore {
+    pub(crate) fn with_known(known: Arc<Mutex<KnownSecrets>>) -> Self {
+        Self { known, state: Mutex::default() }
+    }
+
     /// From now on, `label` stands for `value` in all output. `before` is the app as it was before it
     /// had the secret: its labels stay readable even if the secret contains one.
     pub(crate) fn add(&self, value: &str, label: &str, before: Option<&Tree>) {
-        let mut state = self.0.lock();
+        let mut state = self.known.lock();
         let is_known = state.all.iter().any(|known| known.value == value);
         if is_known || value.chars().count() < MIN_SECRET_CHARS {
             return;
@@ -58,7 +70,7 @@ impl SecretStore {
     /// Adds a password that a11y itself writes.
     pub(crate) fn add_written(&self, text: &str, before: &Tree) {
         self.add(text, BULLETS, Some(before));
-        let lengths = &mut self.0.lock().written_lengths;
+        let lengths = &mut self.state.lock().written_lengths;
         lengths.truncate(1);
         lengths.push_front(text.chars().count());
     }
@@ -66,7 +78,7 @@ impl SecretStore {
     /// Adds keys that go to a password field. A password may be typed over several calls.
     pub(crate) fn add_typed(&self, field: &Handle, text: &str, before: &Tree) {
         let whole = {
-            let mut state = self.0.lock();
+            let mut state = self.state.lock();
             let earlier = state.typed.take().filter(|(last, _)| last == field);
             let whole = earlier.map(|(_, typed)| typed).unwrap_or_default() + text;
             state.typed = Some((field.clone(), whole.clone()));
@@ -78,12 +90,12 @@ impl SecretStore {
 
     /// An earlier action's password must not account for another one of the same length.
     pub(crate) fn begin_action(&self) {
-        self.0.lock().written_lengths.clear();
+        self.state.lock().written_lengths.clear();
     }
 
     /// Whether a password that a11y wrote has one of these lengths. It accounts for them only once.
     pub(crate) fn take_written(&self, lengths: &[usize]) -> bool {
-        let written = &mut self.0.lock().written_lengths;
+        let written = &mut self.state.lock().written_lengths;
         let is_written = written.iter().any(|length| lengths.contains(length));
         if is_written {
             written.clear();
@@ -92,24 +104,24 @@ impl SecretStore {
     }
 
     pub(crate) fn set_copied(&self, text: &str) {
-        self.0.lock().copied = Some(text.to_owned());
+        self.state.lock().copied = Some(text.to_owned());
     }
 
     pub(crate) fn take_copied(&self) -> Option<String> {
-        self.0.lock().copied.take()
+        self.state.lock().copied.take()
     }
 
     pub(crate) fn was_copied(&self, text: &str) -> bool {
-        self.0.lock().copied.as_deref() == Some(text)
+        self.state.lock().copied.as_deref() == Some(text)
     }
 
     pub(crate) fn mask(&self) -> Arc<Mask> {
-        let State { all, mask, .. } = &mut *self.0.lock();
+        let KnownSecrets { all, mask } = &mut *self.known.lock();
         mask.get_or_insert_with(|| Arc::new(Mask::new(all.iter()))).clone()
     }
 
     /// Every secret, oldest first.
     pub(crate) fn values(&self) -> Vec<String> {
-        self.0.lock().all.iter().map(|secret| secret.value.clone()).collect()
+        self.known.lock().all.iter().map(|secret| secret.value.clone()).collect()
     }
 }

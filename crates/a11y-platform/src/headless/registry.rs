@@ -17,7 +17,7 @@ use super::Error;
 use super::mark::Mark;
 use crate::desktops::DesktopInfo;
 use crate::linux_processes::Procfs;
-use crate::private::user_folder;
+use crate::private::lasting_folder;
 
 const EXTENSION: &str = "desktop";
 /// How long apps get to save their settings and cookies while their display still exists.
@@ -35,7 +35,7 @@ pub(crate) struct Entry {
 }
 
 fn path_of(name: &str) -> io::Result<PathBuf> {
-    Ok(user_folder()?.join(format!("{name}.{EXTENSION}")))
+    Ok(lasting_folder()?.join(format!("{name}.{EXTENSION}")))
 }
 
 fn signal(pid: u32, signal: Signal) {
@@ -80,7 +80,7 @@ impl Entry {
 
     /// In the order of their names.
     pub(crate) fn all() -> io::Result<Vec<Self>> {
-        let paths = user_folder()?.read_dir()?.flatten().map(|file| file.path());
+        let paths = lasting_folder()?.read_dir()?.flatten().map(|file| file.path());
         let paths = paths.filter(|path| path.extension().is_some_and(|end| end == EXTENSION));
         let mut all: Vec<_> = paths.filter_map(|path| Self::read(&path)).collect();
         all.sort_by(|a, b| a.info.name.cmp(&b.info.name));
@@ -102,7 +102,7 @@ impl Entry {
 
     /// Returns the file that is to be removed at the end.
     pub(super) fn add(&self, kept_home: Option<&Path>) -> Result<PathBuf, Error> {
-        let (folder, path) = (user_folder()?, path_of(&self.info.name)?);
+        let (folder, path) = (lasting_folder()?, path_of(&self.info.name)?);
         let lock = File::open(&folder)?;
         lock.lock()?;
         Self::require_free(&self.info.name, kept_home)?;

@@ -34,11 +34,12 @@ fn make_private(path: PathBuf) -> io::Result<PathBuf> {
 pub fn user_folder() -> io::Result<PathBuf> {
     let uid = geteuid().as_raw();
     let runtime = PathBuf::from(format!("/run/user/{uid}"));
-    make_private(if is_own_folder(&runtime) {
-        runtime.join("a11y")
-    } else {
-        format!("/tmp/.a11y-{uid}").into()
-    })
+    if is_own_folder(&runtime) { make_private(runtime.join("a11y")) } else { lasting_folder() }
+}
+
+/// Like [`user_folder`], but the same whether or not the user is logged in.
+pub(crate) fn lasting_folder() -> io::Result<PathBuf> {
+    make_private(format!("/tmp/.a11y-{}", geteuid().as_raw()).into())
 }
 
 /// The folder for this login session. A headless desktop has its own, which is deleted with it.

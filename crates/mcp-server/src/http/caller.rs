@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use a11y_core::Result;
-use a11y_engine::Settings;
+use a11y_engine::{EngineGroup, Settings};
 use a11y_http::Response;
 use a11y_platform::{PrivateDesktop, PrivateOptions};
 use a11y_tools::Trace;
@@ -29,6 +29,7 @@ pub(crate) struct CallerTemplate {
     pub(crate) config: Option<PathBuf>,
     pub(crate) trace: Option<Arc<Trace>>,
     pub(crate) options: HttpOptions,
+    pub(crate) group: EngineGroup,
 }
 
 impl CallerTemplate {
@@ -99,7 +100,8 @@ impl HttpCaller {
         let info = desktop.as_ref().and_then(PrivateDesktop::info);
         let name = info.map_or_else(|| format!("http-{number}"), |info| info.name.clone());
         let settings = Settings { caller: Some(name.clone()), ..template.settings.clone() };
-        let server = Server::new(settings, template.trace.clone(), desktop.as_ref());
+        let server =
+            Server::new(settings, template.trace.clone(), desktop.as_ref(), &template.group);
         let mut sessions = LocalSessionManager::default();
         // This clears away the sessions that a named caller has left behind, so it must not come first.
         sessions.session_config.keep_alive = Some(template.options.idle_timeout * 4);
@@ -122,8 +124,10 @@ impl HttpCaller {
         })
     }
 
-    pub(super) async fn handle(&self, request: Request) -> Response {
-        let exchange = Exchange::begin(&self.activity, request.method() == Method::GET);
+    /// `method` is that of the request's message, if it has one.
+    pub(super) async fn handle(&self, request: Request, method: &str) -> Response {
+        let is_stream = request.method() == Method::GET || method == "subscriptions/listen";
+        let exchange = Exchange::begin(&self.activity, is_stream);
         let response = self.service.handle(request).await;
         let is_accepted = response.status().is_success();
         // A refused stream was never there, so it has not been lost.
@@ -161,11 +165,18 @@ impl HttpCaller {
     pub(super) fn end(&self, reason: &'static str) {
         self.service.config.cancellation_token.cancel();
         let (name, server) = (self.name.clone(), self.server.clone());
-        let resources = self.resources.lock().take();
+        let Some(resources) = self.resources.lock().take() else { return };
         tokio::task::spawn_blocking(move || {
             server.shut_down();
             drop(resources);
             eprintln!("a11y: caller {name} has ended, as {reason}");
         });
+    }
+}
+
+/// A request that is dropped while its caller starts leaves nobody else to end that.
+impl Drop for HttpCaller {
+    fn drop(&mut self) {
+        self.end("it has opened no session");
     }
 }

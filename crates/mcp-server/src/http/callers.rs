@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use hyper::StatusCode;
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::Refusal;
 use super::caller::{CallerTemplate, HttpCaller};
@@ -38,6 +38,10 @@ pub(super) struct Callers {
     naming: tokio::sync::Mutex<()>,
 }
 
+fn unavailable(message: String) -> Refusal {
+    Refusal(StatusCode::SERVICE_UNAVAILABLE, message)
+}
+
 impl Callers {
     pub(super) fn new(template: CallerTemplate) -> Self {
         Self {
@@ -50,15 +54,24 @@ impl Callers {
         }
     }
 
-    pub(super) async fn start(&self) -> Result<Arc<HttpCaller>, Refusal> {
-        let unavailable = |message: String| Refusal(StatusCode::SERVICE_UNAVAILABLE, message);
+    pub(super) async fn take_place(&self) -> Result<OwnedSemaphorePermit, Refusal> {
         let place = tokio::time::timeout(PLACE_TIMEOUT, self.places.clone().acquire_owned()).await;
+        if self.places.is_closed() {
+            return Err(unavailable("the server is stopping".to_owned()));
+        }
         let Ok(Ok(place)) = place else {
             let limit = self.template.options.max_callers;
             return Err(unavailable(format!(
                 "the server has as many callers as --max-callers allows ({limit}); try again later"
             )));
         };
+        Ok(place)
+    }
+
+    pub(super) async fn start(
+        &self,
+        place: OwnedSemaphorePermit,
+    ) -> Result<Arc<HttpCaller>, Refusal> {
         let (template, number) =
             (self.template.clone(), self.started.fetch_add(1, Ordering::Relaxed));
         match tokio::task::spawn_blocking(move || HttpCaller::start(&template, number + 1, place))
@@ -79,24 +92,26 @@ impl Callers {
         &self,
         key: &CallerKey,
         session: Option<&str>,
+        method: &str,
     ) -> Result<Arc<HttpCaller>, Refusal> {
         self.end_expired();
-        if let Some(caller) = self.find(key)? {
+        if let Some(caller) = self.find(key, method)? {
             return Ok(caller);
         }
         if session.is_some() {
             return Err(Refusal(StatusCode::NOT_FOUND, "there is no such session".to_owned()));
         }
+        let place = self.take_place().await;
         let _naming = self.naming.lock().await;
-        if let Some(caller) = self.find(key)? {
+        if let Some(caller) = self.find(key, method)? {
             return Ok(caller);
         }
-        let caller = self.start().await?;
+        let caller = self.start(place?).await?;
         self.insert(key.clone(), caller.clone());
         Ok(caller)
     }
 
-    fn find(&self, key: &CallerKey) -> Result<Option<Arc<HttpCaller>>, Refusal> {
+    fn find(&self, key: &CallerKey, method: &str) -> Result<Option<Arc<HttpCaller>>, Refusal> {
         if let Some(caller) = self.current.lock().get(key) {
             return Ok(Some(caller.clone()));
         }
@@ -106,7 +121,14 @@ impl Callers {
             (CallerKey::Session(_), Some(reason)) => format!("the session has ended, as {reason}"),
             // It must not go on as if its apps were still there.
             (_, Some(reason)) if self.template.settings.headless => {
-                ended.retain(|(own, _)| own != key);
+                let connects = matches!(method, "initialize" | "server/discover");
+                // Only the answer to a tool call reaches the agent.
+                if connects || method == "tools/call" {
+                    ended.retain(|(own, _)| own != key);
+                }
+                if connects {
+                    return Ok(None);
+                }
                 format!("this caller has ended, as {reason}; connect again for a new desktop")
             }
             _ => return Ok(None),
@@ -140,12 +162,12 @@ impl Callers {
 
     /// Returns once their calls and their desktops have ended.
     pub(super) async fn end_all(&self) {
+        self.places.close();
         // A caller may be starting just now, so this goes on until every place is free.
         while self.places.available_permits() < self.template.options.max_callers {
             let keys: Vec<_> = self.current.lock().keys().cloned().collect();
             keys.iter().for_each(|key| self.end(key, "the server is stopping"));
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
-        self.places.close();
     }
 }

@@ -186,8 +186,8 @@ impl Gateway {
             (None, None) => CallerKey::Anonymous,
         };
         let is_goodbye = request.method() == Method::DELETE && matches!(key, CallerKey::Session(_));
-        let caller = self.callers.get(&key, header(headers, SESSION_HEADER)).await?;
-        let response = caller.handle(request).await;
+        let caller = self.callers.get(&key, header(headers, SESSION_HEADER), &head.method).await?;
+        let response = caller.handle(request, &head.method).await;
         if is_goodbye {
             self.callers.end(&key, "it has closed its session");
         }
@@ -195,11 +195,10 @@ impl Gateway {
     }
 
     async fn open_session(&self, request: caller::Request) -> Result<Response, Refusal> {
-        let caller = self.callers.start().await?;
-        let response = caller.handle(request).await;
-        match header(response.headers(), SESSION_HEADER) {
-            Some(session) => self.callers.insert(CallerKey::Session(session.to_owned()), caller),
-            None => caller.end("it has opened no session"),
+        let caller = self.callers.start(self.callers.take_place().await?).await?;
+        let response = caller.handle(request, "initialize").await;
+        if let Some(session) = header(response.headers(), SESSION_HEADER) {
+            self.callers.insert(CallerKey::Session(session.to_owned()), caller);
         }
         Ok(response)
     }
