@@ -87,14 +87,15 @@ pub(crate) fn select_across_paragraphs(
     op.note(Note::UsedKeyboard(KeyboardReason::NoSelectAction));
     let mut end = range.start;
     for _ in 0..MAX_CORRECTIONS {
-        press_repeatedly(
-            op,
-            window,
-            with_modifier(Modifier::Shift, Key::Right),
-            presses_for(whole, end..range.end).max(1),
-        )?;
+        let presses = presses_for(whole, end..range.end).max(1);
+        let least_end = end + presses;
+        press_repeatedly(op, window, with_modifier(Modifier::Shift, Key::Right), presses)?;
+        // A busy app may answer twice alike before it has taken the keys. More keys would then carry the
+        // selection past its end, after it had been read back as right.
+        op.poll_until(|op| Ok(read_selection(op)?.is_none_or(|now| now.end >= range.end)))?;
         end = settled_selection(op)?.map_or(range.end, |selection| selection.end);
-        if end >= range.end {
+        let has_keys_left = end < least_end;
+        if end >= range.end || has_keys_left {
             break;
         }
     }
