@@ -18,7 +18,8 @@ marked() {
 }
 finish() {
     trap '' TERM
-    while left=$(marked); [ -n "$left" ] && [ $((round += 1)) -le 70 ]; do
+    # One look misses a process whose parent has started it and ended during that look.
+    while left=$(marked); left=${left:-$(marked)}; [ -n "$left" ] && [ $((round += 1)) -le 70 ]; do
         for pid in $left; do
             case $ended in
                 *" $pid "*) [ $round -ge 45 ] && kill -9 $pid ;;
