@@ -126,7 +126,6 @@ fn hold(
     stop: &Cancel,
     on_ready: impl FnOnce(&DesktopInfo),
 ) -> Result<()> {
-    desktops::check_name(&start.name)?;
     let kept_home = || {
         // This command may itself run on a private desktop, whose home folder does not last.
         if let Some(home) = std::env::var_os(a11y_policy::USER_HOME_VARIABLE) {

@@ -9,6 +9,8 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::linux_processes::variable_of;
+
 const DISPLAY: &str = "DISPLAY";
 const WAYLAND_DISPLAY: &str = "WAYLAND_DISPLAY";
 const BUS_ADDRESS: &str = "DBUS_SESSION_BUS_ADDRESS";
@@ -154,13 +156,7 @@ fn ancestors() -> impl Iterator<Item = PathBuf> {
 
 /// The private desktop that the nearest ancestor names, even one that runs on no desktop itself.
 fn named_in_ancestors() -> Option<OsString> {
-    let prefix = format!("{}=", a11y_policy::DESKTOP_VARIABLE);
-    ancestors().find_map(|process| {
-        let variables = fs::read(process.join("environ")).ok()?;
-        let mut variables = variables.split(|&byte| byte == 0);
-        let name = variables.find_map(|pair| pair.strip_prefix(prefix.as_bytes()))?;
-        Some(OsStr::from_bytes(name).to_owned())
-    })
+    ancestors().find_map(|process| variable_of(&process, a11y_policy::DESKTOP_VARIABLE))
 }
 
 /// Searches all of this user's processes for a desktop. Returns `None` if there are several.

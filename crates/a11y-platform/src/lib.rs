@@ -23,6 +23,7 @@ mod peers;
 pub mod private;
 mod private_desktop;
 mod stdout;
+#[cfg(target_os = "linux")]
 pub mod vnc;
 
 use std::fs::File;

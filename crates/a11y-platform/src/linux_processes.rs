@@ -1,8 +1,11 @@
 //! Identifies and ends processes on Linux.
 
 use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{self, ErrorKind};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use a11y_core::backend::{ProcessId, ProcessKind, Processes};
 use a11y_core::{Code, Error, Result};
@@ -69,12 +72,17 @@ fn all_processes() -> impl Iterator<Item = (u32, Stat)> {
     pids.filter_map(|pid| Some((pid, Stat::read(pid).ok()?)))
 }
 
-/// The variable by which `open` has marked the process, with its value.
-fn launch_marker(pid: u32) -> Option<Vec<u8>> {
-    let (variables, prefix) =
-        (fs::read(format!("/proc/{pid}/environ")).ok()?, format!("{MARKER_VARIABLE}="));
+/// A variable that a process was started with. `process` is its folder in `/proc`.
+pub(crate) fn variable_of(process: &Path, name: &str) -> Option<OsString> {
+    let (variables, prefix) = (fs::read(process.join("environ")).ok()?, format!("{name}="));
     let mut variables = variables.split(|&byte| byte == 0);
-    variables.find(|variable| variable.starts_with(prefix.as_bytes())).map(<[u8]>::to_vec)
+    let value = variables.find_map(|pair| pair.strip_prefix(prefix.as_bytes()))?;
+    Some(OsStr::from_bytes(value).to_owned())
+}
+
+/// The value by which `open` has marked the process.
+fn launch_marker(pid: u32) -> Option<OsString> {
+    variable_of(Path::new(&format!("/proc/{pid}")), MARKER_VARIABLE)
 }
 
 fn is_listed(list: &str, name: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Finds the distribution's VNC servers and noVNC, which show a private desktop in a browser.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use a11y_core::{Code, Error, Result};
 
@@ -18,8 +18,8 @@ pub fn require_installed(wayland: bool) -> Result<PathBuf> {
     let given = std::env::var_os(NOVNC_VARIABLE).map(PathBuf::from);
     let mut folders = given.into_iter().chain(NOVNC_FOLDERS.map(PathBuf::from));
     let novnc = folders.find(|folder| folder.join("core/rfb.js").is_file());
-    let (server, path) = (server_for(wayland), std::env::var_os("PATH").unwrap_or_default());
-    let has_server = std::env::split_paths(&path).any(|folder| Path::is_file(&folder.join(server)));
+    let server = server_for(wayland);
+    let has_server = which::which(server).is_ok();
     let missing = [(!has_server).then_some(server), novnc.is_none().then_some("novnc")];
     let missing: Vec<_> = missing.into_iter().flatten().collect();
     novnc.filter(|_| has_server).ok_or_else(|| {
@@ -31,7 +31,6 @@ pub fn require_installed(wayland: bool) -> Result<PathBuf> {
     })
 }
 
-#[cfg(target_os = "linux")]
 pub(crate) fn diagnose() -> a11y_core::backend::Check {
     let found = require_installed(false).map(|_| match require_installed(true) {
         Ok(_) => "x11vnc, wayvnc and noVNC".to_owned(),

@@ -94,7 +94,7 @@ impl Callers {
         session: Option<&str>,
         method: &str,
     ) -> Result<Arc<HttpCaller>, Refusal> {
-        self.end_expired();
+        self.end_if_expired(key);
         if let Some(caller) = self.find(key, method)? {
             return Ok(caller);
         }
@@ -146,17 +146,23 @@ impl Callers {
         ended.push_back((key.clone(), reason));
     }
 
+    fn keys(&self) -> Vec<CallerKey> {
+        self.current.lock().keys().cloned().collect()
+    }
+
     pub(super) fn end_expired(&self) {
-        let callers = self.current.lock().clone();
-        for (key, caller) in callers {
-            let (idle, disconnected) = caller.silence();
-            if caller.has_lost_desktop() {
-                self.end(&key, "its desktop was stopped or has died");
-            } else if idle > self.template.options.idle_timeout {
-                self.end(&key, "it made no request for too long");
-            } else if matches!(key, CallerKey::Session(_)) && disconnected > RECONNECT_TIMEOUT {
-                self.end(&key, "its client has gone");
-            }
+        self.keys().iter().for_each(|key| self.end_if_expired(key));
+    }
+
+    fn end_if_expired(&self, key: &CallerKey) {
+        let Some(caller) = self.current.lock().get(key).cloned() else { return };
+        let (idle, disconnected) = caller.silence();
+        if caller.has_lost_desktop() {
+            self.end(key, "its desktop was stopped or has died");
+        } else if idle > self.template.options.idle_timeout {
+            self.end(key, "it made no request for too long");
+        } else if matches!(key, CallerKey::Session(_)) && disconnected > RECONNECT_TIMEOUT {
+            self.end(key, "its client has gone");
         }
     }
 
@@ -165,8 +171,7 @@ impl Callers {
         self.places.close();
         // A caller may be starting just now, so this goes on until every place is free.
         while self.places.available_permits() < self.template.options.max_callers {
-            let keys: Vec<_> = self.current.lock().keys().cloned().collect();
-            keys.iter().for_each(|key| self.end(key, "the server is stopping"));
+            self.keys().iter().for_each(|key| self.end(key, "the server is stopping"));
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
     }
