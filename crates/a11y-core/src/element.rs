@@ -141,6 +141,14 @@ bitflags::bitflags! {
         const SPLITS_AT_QUOTES = 1 << 39;
         /// A cell that shows one of several values, and does not say which.
         const UNREAD_CHOICE = 1 << 40;
+        /// A control or a text that the app brings up to date on a timer. A change in it may be the
+        /// late effect of an earlier action.
+        const UPDATES_LATE = 1 << 41;
+        /// The button that Enter presses in its dialog.
+        const DEFAULT_BUTTON = 1 << 42;
+        /// It is given as an earlier read found it, which
+        /// [`skips_fields`](crate::backend::FetchOptions::skips_fields) has allowed.
+        const SKIPPED = 1 << 43;
         /// A command that quits an app, or locks, suspends or ends the session, whatever its name.
         const QUITS = 1 << 62;
     }

@@ -13,6 +13,7 @@
 //! | `terminal` | it is a terminal |
 //! | `filedialog` | it is an Open or Save dialog |
 //! | `probed` | it tells its value only to a probe |
+//! | `late` | the app updates it on a timer |
 //! | `inline` | a run of text |
 //! | `lazy` | a table of which only the first two rows, and those asked for, are read |
 //! | `unbuilt`, `notree`, `outofview` | why its contents were not read |
@@ -163,6 +164,7 @@ impl Parser {
             ("web", _) => element.traits |= Traits::WEB,
             ("filedialog", _) => element.traits |= Traits::FILE_DIALOG,
             ("probed", _) => element.traits |= Traits::UNREAD_VALUE,
+            ("late", _) => element.traits |= Traits::UPDATES_LATE,
             ("inline", _) => element.traits |= Traits::INLINE,
             ("lazy", _) => element.size = Some(Size { rows: 0, columns: 0 }),
             ("unbuilt", _) => element.unread = Some(Unread::NotBuilt),

@@ -3,7 +3,7 @@
 use a11y_core::diff::{Change, ChangedFields};
 use a11y_core::selector::{generic_selector, message_prefix_selector, role_and_name};
 use a11y_core::text::{quote, truncate};
-use a11y_core::{Role, States};
+use a11y_core::{Role, States, Traits};
 
 use crate::query::locate::find_in_app;
 use crate::report::recording::Effect;
@@ -140,10 +140,14 @@ pub(crate) fn candidate_effects(
             matches!(change, Change::Modified { fields, .. } if !fields.intersects(major));
         !is_minor && !is_transient(changed_node(change, before, after))
     };
+    // A replay has its own pace, so a late update may come with another of its steps.
+    let changes = changes
+        .iter()
+        .filter(|change| !changed_node(change, before, after).has(Traits::UPDATES_LATE));
     let mut ranked: Vec<_> =
-        changes.iter().filter_map(|change| element_effect(change, before, after)).collect();
-    ranked.extend(changes.iter().filter_map(|change| message_effect(change, after)));
-    if changes.iter().any(is_in_content) {
+        changes.clone().filter_map(|change| element_effect(change, before, after)).collect();
+    ranked.extend(changes.clone().filter_map(|change| message_effect(change, after)));
+    if changes.clone().any(is_in_content) {
         ranked.push((Rank::AnyChange, Effect::Changed));
     }
     ranked.sort_by_key(|(rank, _)| *rank);

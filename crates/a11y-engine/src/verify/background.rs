@@ -6,8 +6,8 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use a11y_core::Role;
 use a11y_core::diff::Change;
+use a11y_core::{Role, Traits};
 use foldhash::{HashMap, HashSet};
 
 use crate::report::action::Performed;
@@ -188,13 +188,16 @@ impl BackgroundChanges {
         let is_recurring = is_passive && recurs && !self.last_doubtful.contains(&wording);
         let is_suspect = is_passive
             && (recurs || self.weight(wording) > 0 || self.ineffective.contains(&hash_of(action)));
-        let is_unwatched =
-            || !self.rested_documents.contains(&document_of(changed_node(change, before, after)));
+        let node = changed_node(change, before, after);
+        let is_unwatched = || !self.rested_documents.contains(&document_of(node));
+        // What an app updates late often changes between two commands, which is no sign of a clock.
+        let may_tick = !node.has(Traits::UPDATES_LATE)
+            && (self.changed_once.contains(&location) || (is_tick && is_unwatched()));
         if is_recurring || is_fading_message(change, target) {
             ChangeCause::Doubtful(Doubt::Recurring)
         } else if is_suspect {
             ChangeCause::Doubtful(Doubt::Suspect)
-        } else if self.changed_once.contains(&location) || (is_tick && is_unwatched()) {
+        } else if may_tick {
             ChangeCause::Doubtful(Doubt::MayTick)
         } else {
             ChangeCause::Action

@@ -339,6 +339,24 @@ fn typing_names_the_field_that_had_the_focus_and_a_keys_flash_is_not_expected() 
 }
 
 #[test]
+fn what_an_app_updates_late_is_not_expected_of_a_step() {
+    let record_with = |new_slide: &'static str| {
+        let fake = Fake::new(
+            "window \"Deck\" app=shop\n  button \"Add\"\n  checkbox \"Master\" late\n  text \"End\"",
+        );
+        fake.on("Add", move |fake| {
+            fake.replace("\"Master\"", "\"Master\" checked");
+            fake.replace("text \"End\"", new_slide);
+        });
+        record(&fake, &[("click", json!({"target": "'Add'"}))]).0
+    };
+    let flow = record_with("text \"End\"\n  img \"Chart\"\n  link \"Slide\"");
+    assert!(flow.ends_with("expect: link \"Slide\"\n"), "{flow}");
+    let flow = record_with("text \"End\"");
+    assert!(!flow.contains("expect"), "{flow}");
+}
+
+#[test]
 fn a_crash_a_dead_button_and_what_never_was_there_are_drift() {
     let (fake, crashing) = (shop(), shop());
     let click = |target| ("click", json!({"target": target}));

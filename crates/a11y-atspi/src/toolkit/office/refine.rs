@@ -3,6 +3,7 @@
 use a11y_core::{Result, Role, States, Traits, Unread};
 use atspi::{Role as Native, State};
 
+use crate::model::node::Node;
 use crate::protocol::call::Call;
 use crate::protocol::constants::TEXT;
 use crate::read::text_runs::add_runs;
@@ -63,6 +64,20 @@ fn group_shapes(walk: &mut Walk, document: usize) {
     walk.nodes[slide].children.extend(shapes);
 }
 
+/// Marks all that surrounds the document in a main window. Toolbars, the sidebar and the status bar
+/// follow the document on a timer, some hundreds of milliseconds behind it.
+fn mark_late_updates(walk: &mut Walk) {
+    let is_document = |node: &Node| {
+        node.element.role == Role::Document || node.native_role() == Native::DocumentSpreadsheet
+    };
+    for index in 0..walk.nodes.len() {
+        let root = walk.ancestors(index).last();
+        let is_late = root.is_some_and(|root| root.native_role() == Native::Frame)
+            && !walk.ancestors(index).chain([&walk.nodes[index]]).any(is_document);
+        walk.nodes[index].element.traits.set(Traits::UPDATES_LATE, is_late);
+    }
+}
+
 pub(super) fn refine_tree(walk: &mut Walk) -> Result<()> {
     refine_widgets(walk)?;
     drop_down::refine(walk)?;
@@ -119,5 +134,6 @@ pub(super) fn refine_tree(walk: &mut Walk) -> Result<()> {
     }
     writer::refine(walk, &texts)?;
     mark_paragraphs(walk);
+    mark_late_updates(walk);
     Ok(())
 }
