@@ -114,7 +114,7 @@ impl Entry<'_> {
                     is_marked = true;
                 }
                 if let Some(conditions) = &recovery_conditions {
-                    submission = Some(prepare_submission(index, step, conditions));
+                    submission = Some(prepare_submission(context, index, step, conditions));
                 }
                 Ok(())
             };
@@ -244,15 +244,20 @@ fn conditions_of_recovery(context: RunContext, bindings: &Bindings, unit: usize)
 }
 
 fn prepare_submission(
+    context: RunContext,
     index: usize,
     step: &mut Step,
     recovery_conditions: &[Selector],
 ) -> Submission {
-    let refusals = step
-        .info
-        .rejected
-        .clone()
-        .map_or_else(|| recovery_conditions.to_vec(), |rejected| vec![rejected]);
+    // A condition that holds already is no sign of a refusal. It may name the form itself, which
+    // also changes when the app takes the row.
+    let (checks, window) = (StepChecks::new(context.executor), step.info.window_spec());
+    let is_absent =
+        |condition: &&Selector| matches!(checks.is_present(&window, condition), Ok(false));
+    let refusals = match &step.info.rejected {
+        Some(rejected) => vec![rejected.clone()],
+        None => recovery_conditions.iter().filter(is_absent).cloned().collect(),
+    };
     let has_expectation = step.info.expectation.is_some();
     let expect = step.action_options().and_then(|options| {
         options.refusals.clone_from(&refusals);

@@ -229,8 +229,9 @@ impl<'a> Job<'a> {
                 );
             }
             (true, false) if !output.overwrite => {
-                return Err(Error::invalid(format!("{} exists", quote_path(&path)))
-                    .with_hint("resume, give another out, or overwrite"));
+                return Err(Error::invalid(format!("{} exists", quote_path(&path))).with_hint(
+                    "add the resume or the overwrite option, or give another file as out",
+                ));
             }
             _ => None,
         };

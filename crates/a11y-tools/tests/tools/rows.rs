@@ -179,6 +179,22 @@ fn an_error_after_the_row_was_taken_is_no_rejection() {
 }
 
 #[test]
+fn a_form_that_on_error_would_close_is_no_rejection_when_it_changes() {
+    let flow = FLOW
+        .replace("expect: \"text[name^=Receipt]\"", "expect: text \"Saved\"")
+        .replace(
+            "dialog button \"OK\", if: dialog \"Error\"",
+            "text \"End\", if: window \"Orders\"",
+        )
+        .replace("tool: click, target: text", "tool: read, target: text");
+    let erp = Erp::new(&flow, "customer,amount\nAda,1\n");
+    erp.run(json!({}));
+    erp.run(json!({"resume": true}));
+    assert_eq!(erp.statuses(), ["in_doubt"]);
+    assert_eq!(erp.orders(), ["Ada"]);
+}
+
+#[test]
 fn the_file_says_in_doubt_before_anything_that_may_enter_the_row_is_sent() {
     let marked = FLOW.replace("expect:", "submits: true, expect:");
     for (flow, while_filling_in) in [(FLOW, "in_doubt"), (&marked, "pending")] {
