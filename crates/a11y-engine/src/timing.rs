@@ -173,14 +173,20 @@ pub const DEFAULT_DRAG_TIME: Duration = ms(300);
 // Starting and ending apps
 
 pub(crate) const OPEN_TIMEOUT: Scaled = scaled_ms(30_000);
-pub(crate) const OPEN_POLL: Duration = ms(40);
+pub(crate) const OPEN_POLL: Duration = ms(10);
+/// The interval between two reads of a new window that cannot be read yet.
+pub(crate) const UNREADABLE_POLL: Duration = ms(40);
+/// How often an app's processes are checked for being busy.
+pub(crate) const ACTIVITY_POLL: Duration = ms(4);
 /// After its launcher has ended, how long a running app gets to show something new.
 pub(crate) const HANDOVER_TIMEOUT: Scaled = scaled_ms(3000);
 /// How long a new window gets to have a tree at all, and to load its document.
 pub(crate) const TREE_TIMEOUT: Scaled = scaled_ms(3000);
 pub(crate) const LOAD_TIMEOUT: Scaled = scaled_ms(10_000);
-/// The interval between two reads of a new window that must agree.
+/// The interval between two reads of a new window that must agree. It is shorter if the app has
+/// started quickly and is idle, but never shorter than the second of these, which is two frames.
 pub(crate) const LOAD_INTERVAL: Scaled = scaled_ms(250);
+pub(crate) const MIN_LOAD_INTERVAL: Scaled = scaled_ms(35);
 /// How long a process gets to end once its windows have gone.
 pub(crate) const EXIT_TIMEOUT: Scaled = scaled_ms(1500);
 /// How long a launch gets to learn how its app has ended. A wrapper script may run on for longer.

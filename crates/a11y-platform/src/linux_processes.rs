@@ -1,4 +1,4 @@
-//! Identifies and ends processes on Linux.
+//! Identifies, watches and ends processes on Linux.
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
@@ -37,6 +37,7 @@ struct Stat {
     /// The program's name, cut to 15 bytes. For a script it is the script's.
     name: String,
     has_ended: bool,
+    is_busy: bool,
     parent: u32,
     group: u32,
     start_time: u64,
@@ -44,7 +45,12 @@ struct Stat {
 
 impl Stat {
     fn read(pid: u32) -> io::Result<Self> {
-        let text = fs::read(format!("/proc/{pid}/stat"))?;
+        Self::read_in(Path::new(&format!("/proc/{pid}")))
+    }
+
+    /// `folder` is that of a process or of a thread.
+    fn read_in(folder: &Path) -> io::Result<Self> {
+        let text = fs::read(folder.join("stat"))?;
         Self::parse(&String::from_utf8_lossy(&text)).ok_or_else(|| ErrorKind::InvalidData.into())
     }
 
@@ -58,6 +64,7 @@ impl Stat {
         Some(Self {
             name: name.to_owned(),
             has_ended: matches!(field(3)?, "Z" | "X") && !has_threads,
+            is_busy: matches!(field(3)?, "R" | "D"),
             parent: field(4)?.parse().ok()?,
             // It is -1 for a process that is being removed.
             group: field(5)?.parse().unwrap_or(0),
@@ -150,6 +157,11 @@ impl Processes for Procfs {
         all_processes().filter(is_related).map(|(pid, _)| pid).collect()
     }
 
+    fn is_busy(&self, pid: u32) -> Option<bool> {
+        let mut threads = fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten();
+        Some(threads.any(|thread| Stat::read_in(&thread.path()).is_ok_and(|stat| stat.is_busy)))
+    }
+
     fn kill(&self, process: ProcessId) -> Result<()> {
         let Some(pid) = i32::try_from(process.pid).ok().and_then(Pid::from_raw) else {
             return Ok(());
@@ -188,8 +200,10 @@ mod tests {
             ))
         };
         let name = "a) Z 1 (b".to_owned();
-        let running = Stat { name, has_ended: false, parent: 5, group: 6, start_time: 99 };
+        let running =
+            Stat { name, has_ended: false, is_busy: false, parent: 5, group: 6, start_time: 99 };
         assert_eq!(stat("S", 1), Some(running));
+        assert!(stat("R", 1).unwrap().is_busy && stat("D", 1).unwrap().is_busy);
         assert!(stat("Z", 1).unwrap().has_ended && !stat("Z", 2).unwrap().has_ended);
     }
 

@@ -2,6 +2,7 @@
 //! otherwise.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use a11y_core::Result;
 use a11y_core::backend::{Exit, Launch, Origin, ProcessId, ProcessKind, Processes};
@@ -24,6 +25,8 @@ pub struct FakeProcess {
     /// Opening this starts it, and hands over to nothing.
     pub program: Option<&'static str>,
     pub survives_kill: bool,
+    /// It is busy until the clock shows this time. With None, the system does not say.
+    pub busy_until: Option<Duration>,
 }
 
 impl Default for FakeProcess {
@@ -34,6 +37,7 @@ impl Default for FakeProcess {
             kind: ProcessKind::App,
             program: None,
             survives_kill: false,
+            busy_until: None,
         }
     }
 }
@@ -82,6 +86,10 @@ impl Processes for Fake {
     fn parents(&self) -> HashMap<u32, u32> {
         let world = self.0.lock();
         world.processes.described.iter().filter_map(|(&pid, it)| Some((pid, it.parent?))).collect()
+    }
+
+    fn is_busy(&self, pid: u32) -> Option<bool> {
+        Some(self.elapsed() < self.process(pid)?.busy_until?)
     }
 
     fn kill(&self, id: ProcessId) -> Result<()> {

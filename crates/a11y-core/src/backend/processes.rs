@@ -1,4 +1,4 @@
-//! The back-end trait for ending apps.
+//! The back-end trait for watching and ending apps' processes.
 
 use std::collections::HashMap;
 
@@ -37,6 +37,12 @@ pub trait Processes: Send + Sync {
     /// parent is by now.
     fn launched_with(&self, _: ProcessId) -> Vec<u32> {
         Vec::new()
+    }
+
+    /// Whether any of its threads is running, waiting for a processor or waiting for the disk.
+    /// None if the system does not say.
+    fn is_busy(&self, _pid: u32) -> Option<bool> {
+        None
     }
 
     /// Sends the system's own request to quit. It is refused where there is no such thing.

@@ -21,6 +21,7 @@ pub(crate) mod launches;
 pub(crate) mod menu;
 pub(crate) mod number;
 pub(crate) mod open;
+mod opening;
 pub(crate) mod paragraphs;
 pub(crate) mod perform;
 pub(crate) mod pipeline;

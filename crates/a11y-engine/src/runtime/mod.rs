@@ -1,5 +1,6 @@
 //! What every command needs: its caller, deadline, ids, leases, files and log.
 
+pub(crate) mod activity;
 pub(crate) mod call;
 pub(crate) mod files;
 pub(crate) mod folders;

@@ -10,6 +10,7 @@ mod flow_steps;
 mod flows;
 mod limits;
 mod log;
+mod opening;
 mod policy;
 mod posted_text;
 mod probing;
