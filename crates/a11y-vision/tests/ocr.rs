@@ -22,6 +22,9 @@ fn glyph(letter: char) -> [u8; 7] {
         'L' => [16, 16, 16, 16, 16, 16, 31],
         'P' => [30, 17, 17, 30, 16, 16, 16],
         'T' => [31, 4, 4, 4, 4, 4, 4],
+        // These two are no letters.
+        '1' => [31, 1, 29, 21, 23, 16, 31],
+        '2' => [21, 21, 31, 4, 31, 21, 21],
         _ => [0; 7],
     }
 }
@@ -57,6 +60,14 @@ fn labels_of_any_colours_come_in_reading_order_with_tight_boxes() {
     let greyed = write(&mut picture, "HELP", 20, 20, GREY);
     let spaced = write(&mut picture, "TELL THE FLEET", 20, 80, BLACK);
     assert_reads(&picture, &[("HELP", greyed), ("LEFT", on_button), ("TELL THE FLEET", spaced)]);
+}
+
+#[test]
+fn what_looks_like_a_word_and_cannot_be_read_is_still_reported() {
+    let mut picture = Pixels::filled(300, 100, WHITE);
+    let word = write(&mut picture, "HELP", 20, 20, BLACK);
+    let glyphs = write(&mut picture, "12211", 20, 60, BLACK);
+    assert_reads(&picture, &[("HELP", word), ("", glyphs)]);
 }
 
 #[test]

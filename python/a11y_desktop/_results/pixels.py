@@ -47,6 +47,8 @@ class Recognition(Printed):
     frame: str
     text: tuple[TextLine, ...]
     """In reading order."""
+    unread: tuple[Bounds, ...]
+    """The places that look like text, but could not be read."""
 
 
 def parse_screenshot(data: Json, images: tuple[bytes, ...]) -> Screenshot:
@@ -72,4 +74,5 @@ def parse_recognition(reply: Reply) -> Recognition:
         TextLine(line["ref"], line["text"], parse_bounds(line["bounds"]), line["confidence"])
         for line in reply.result["text"]
     )
-    return Recognition(reply.text, frame=reply.result["frame"], text=lines)
+    unread = tuple(parse_bounds(place) for place in reply.result.get("unread", ()))
+    return Recognition(reply.text, frame=reply.result["frame"], text=lines, unread=unread)

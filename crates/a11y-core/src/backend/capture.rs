@@ -81,7 +81,8 @@ impl TextLine {
 
 /// Reads the text in a picture of the screen.
 pub trait Ocr: Send + Sync {
-    /// Returns the recognised lines in reading order.
+    /// Returns the recognised lines in reading order. A line with no text is a place that looks like
+    /// words, but could not be read.
     fn read(&self, picture: &Pixels, deadline: &Deadline) -> Result<Vec<TextLine>>;
 
     /// Describes the engine and its languages. The error explains why no engine is available.

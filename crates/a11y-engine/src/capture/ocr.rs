@@ -44,6 +44,10 @@ impl KnownText {
 
     fn covers(&self, text: &str, bounds: Rect<InWindow>) -> bool {
         let has_words = || format!(" {} ", self.text).contains(&format!(" {text} "));
+        // Text that could not be read is taken to be that of the element that has text there.
+        if text.is_empty() {
+            return self.bounds.contains(bounds.centre()) && self.is_complete;
+        }
         self.label.as_deref() == Some(text)
             || (self.bounds.contains(bounds.centre()) && (self.is_complete || has_words()))
     }
@@ -102,6 +106,8 @@ fn recognise(
             !known.iter().any(|known| known.covers(&text, to_window.rect(line.bounds)))
         });
     }
+    let (unread, lines): (Vec<_>, Vec<_>) =
+        lines.into_iter().partition(|line| line.text.is_empty());
     let refs = reader.cache.ids.take(Series::Element, lines.len());
     let describe = |(number, line): (u64, &backend::TextLine)| TextLine {
         reference: Ref { is_window: false, number }.to_string(),
@@ -115,6 +121,7 @@ fn recognise(
         is_beyond_tree: known.is_some(),
         area,
         text: refs.clone().zip(&lines).map(describe).collect(),
+        unread: unread.iter().map(|line| Bounds::of(to_window.rect(line.bounds))).collect(),
         caveats: shot.caveats(),
         frame: add_frame(reader, shot, picture, lines, refs),
     })

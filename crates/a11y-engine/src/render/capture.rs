@@ -69,13 +69,31 @@ pub struct Recognition {
     pub frame: String,
     /// In reading order.
     pub text: Vec<TextLine>,
+    /// The places that look like text, but could not be read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unread: Vec<Bounds>,
     #[serde(skip)]
     pub(crate) lines: Vec<String>,
 }
 
 pub(crate) fn render_ocr(report: OcrReport) -> Recognition {
     let (lines, _) = ocr_lines(&report, DEFAULT_BUDGET);
-    Recognition { frame: report.frame.to_string(), text: report.text, lines }
+    Recognition { frame: report.frame.to_string(), text: report.text, unread: report.unread, lines }
+}
+
+/// Says where text may be missing. Text that touches artwork is not even found, so an empty result
+/// needs a word too.
+fn unread_line(report: &OcrReport) -> Option<String> {
+    const MAX_PLACES: usize = 8;
+    if report.unread.is_empty() {
+        let line = "not read: any text that OCR cannot tell from artwork; a screenshot shows it";
+        return (report.text.is_empty() && !report.is_beyond_tree).then(|| line.to_owned());
+    }
+    let place = |Bounds { x, y, width, height }: &Bounds| format!(" at={x},{y},{width},{height}");
+    let places: String = report.unread.iter().take(MAX_PLACES).map(place).collect();
+    let more = if report.unread.len() > MAX_PLACES { " …" } else { "" };
+    let count = pluralize(report.unread.len(), "place");
+    Some(format!("not read: what looks like text in {count}:{places}{more}; use screenshot"))
 }
 
 /// Returns the lines, and whether all the text fitted into `budget` bytes.
@@ -85,6 +103,7 @@ pub(crate) fn ocr_lines(report: &OcrReport, budget: usize) -> (Vec<String>, bool
     let mut lines =
         vec![format!("ocr [{frame}] of {subject}: {}{which}", pluralize(text.len(), "line"))];
     lines.extend(to_lines(&report.caveats));
+    lines.extend(unread_line(report));
     let mut bytes = 0;
     for (index, TextLine { reference, text: words, bounds, confidence }) in text.iter().enumerate()
     {

@@ -105,7 +105,7 @@ redact! {
     Polled: texts(events) lines(heading) others(dropped, merged, waiting, alive, responding);
     Reading: texts(element, text, description, id, actions, contents, url, formulas, formats, places)
         lines(omitted, lines) others(length, min, max, selection, complete, rows);
-    Recognition: texts(text) lines(lines) others(frame);
+    Recognition: texts(text) lines(lines) others(frame, unread);
     Screenshot: texts() lines(lines) others(frame, width, height, mime_type, path, bytes);
     TextLine: texts(text) lines() others(reference, bounds, confidence);
     WholeText: texts(text) lines() others();

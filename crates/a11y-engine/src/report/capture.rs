@@ -65,6 +65,8 @@ pub struct OcrReport {
     pub is_beyond_tree: bool,
     pub area: Rect<InWindow>,
     pub text: Vec<TextLine>,
+    /// The places that look like text, but could not be read.
+    pub unread: Vec<Bounds>,
     pub caveats: Vec<PictureCaveat>,
 }
 

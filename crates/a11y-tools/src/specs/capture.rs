@@ -88,8 +88,7 @@ pub(crate) struct Ocr {
 }
 
 impl Spec for Ocr {
-    const ABOUT: &str =
-        "Read the text in pixels, where there is no tree. Each line has a ref to click.";
+    const ABOUT: &str = "Read the text in pixels, where there is no tree. Each line has a ref to click. It can miss text, so it proves no absence.";
     const POSITIONAL: &[&str] = &["window"];
 
     fn into_request(self) -> Result<Request> {

@@ -15,16 +15,22 @@ const MIN_SHORT_TEXT_HEIGHT: i32 = 7;
 const HIGH_CONFIDENCE: u8 = 80;
 
 pub(super) fn read(runs: &[Run], words: Vec<Vec<Word>>) -> Vec<Label> {
-    runs.iter().zip(words).filter_map(|(run, words)| Label::new(run, words)).collect()
+    let label = |(run, words)| Label::new(run, words).or_else(|| Label::unread(run));
+    runs.iter().zip(words).filter_map(label).collect()
 }
 
 /// Removes duplicate labels, and returns the rest in reading order.
 pub(super) fn lines(mut labels: Vec<Label>) -> Vec<TextLine> {
     // A shape and what it encloses may both have been read.
-    labels.sort_by_key(|label| Reverse(label.line.confidence));
+    labels.sort_by_key(|label| (label.line.text.is_empty(), Reverse(label.line.confidence)));
     let mut distinct: Vec<Label> = Vec::new();
     for label in labels {
-        if !distinct.iter().any(|better| are_nested(better.line.bounds, label.line.bounds)) {
+        let own = label.line.bounds;
+        let is_covered_by = |better: &Label| {
+            are_nested(better.line.bounds, own)
+                || (label.line.text.is_empty() && better.line.bounds.intersection(own).is_some())
+        };
+        if !distinct.iter().any(is_covered_by) {
             distinct.push(label);
         }
     }
@@ -39,12 +45,37 @@ pub(super) struct Label {
     line: TextLine,
     baseline: i32,
     size: i32,
+    looks_like_words: bool,
 }
 
 impl Label {
     /// The label's box, unless its confidence is low enough that it may have been misread.
     pub(super) fn confident_area(&self) -> Option<Area> {
         (self.line.confidence >= HIGH_CONFIDENCE).then_some(self.line.bounds)
+    }
+
+    /// Whether it looks like words, and nothing has been read in its place.
+    pub(super) fn is_word_missing_from(&self, others: &[Self]) -> bool {
+        self.looks_like_words && !others.iter().any(|other| other.has_text_in(self.line.bounds))
+    }
+
+    fn has_text_in(&self, area: Area) -> bool {
+        !self.line.text.is_empty() && self.line.bounds.intersection(area).is_some()
+    }
+
+    fn of(line: TextLine, run: &Run) -> Self {
+        Self {
+            line,
+            baseline: run.baseline,
+            size: run.size(),
+            looks_like_words: run.looks_like_words(),
+        }
+    }
+
+    /// Text must not go missing without a word, just because Tesseract was unsure of it.
+    fn unread(run: &Run) -> Option<Self> {
+        let line = TextLine { text: String::new(), bounds: run.area, confidence: 0 };
+        run.looks_like_words().then(|| Self::of(line, run))
     }
 
     fn new(run: &Run, words: Vec<Word>) -> Option<Self> {
@@ -61,8 +92,7 @@ impl Label {
         let text = kept.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
         let confidence = confidence(kept).round() as u8;
         let line = TextLine { text: fix_doubled_letter(text, run), bounds, confidence };
-        let (baseline, size) = (run.baseline, run.size());
-        is_plausible(&line, run).then_some(Self { line, baseline, size })
+        is_plausible(&line, run).then(|| Self::of(line, run))
     }
 }
 
@@ -118,9 +148,9 @@ fn is_plausible(line: &TextLine, run: &Run) -> bool {
         // Tesseract is unsure of code and paths even when it has them right.
         _ => {
             *confidence >= 55
-                || (*confidence >= 20
-                    && alphanumerics >= 8
-                    && run.letter_count() as i32 * 2 >= length)
+                || (alphanumerics >= 8
+                    && (run.letter_count().abs_diff(alphanumerics) <= 1
+                        || (*confidence >= 20 && run.letter_count() as i32 * 2 >= length)))
         }
     }
 }

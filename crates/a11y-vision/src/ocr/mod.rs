@@ -44,8 +44,11 @@ impl Ocr for Tesseract {
         let mut found = read(layout::runs(blobs::find(picture, deadline)?, picture, deadline)?)?;
         let known: Vec<_> = found.iter().filter_map(Label::confident_area).collect();
         match crowded::runs(picture, &known, deadline).and_then(read) {
-            Ok(more) => {
-                found.extend(more.into_iter().filter(|label| label.confident_area().is_some()))
+            Ok(mut more) => {
+                more.retain(|label| {
+                    label.confident_area().is_some() || label.is_word_missing_from(&found)
+                });
+                found.extend(more);
             }
             // A texture can break into too many blobs. That is no reason to discard the labels that
             // were already found.

@@ -4,6 +4,7 @@ use super::Area;
 
 pub(super) const MIN_TEXT_HEIGHT: i32 = 5;
 const MIN_ICON_HEIGHT: i32 = 11;
+const MIN_WORD_LETTERS: i32 = 4;
 
 pub(super) struct Run {
     pub(super) area: Area,
@@ -64,6 +65,14 @@ impl Run {
     pub(super) fn could_be_text(&self) -> bool {
         let Area { width, height, .. } = self.area;
         self.size() >= MIN_TEXT_HEIGHT && height <= 3 * self.size() && width * 8 > height
+    }
+
+    /// Whether it has several shapes that are narrower than they are tall, as letters are and icons
+    /// are not.
+    pub(super) fn looks_like_words(&self) -> bool {
+        let letters = self.letter_count() as i32;
+        letters >= MIN_WORD_LETTERS
+            && (letters * self.size() / 3..=letters * self.size()).contains(&self.area.width)
     }
 
     pub(super) fn could_be_icon(&self) -> bool {
