@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use a11y_core::backend::{NativeId, with_total_progress};
 use a11y_core::keys::{Key, Modifier};
-use a11y_core::{Code, Element, Error, Result, Role, States, Traits};
+use a11y_core::{Code, Element, Error, Fields, Result, Role, States, Traits};
 
 use crate::input::keys::{press_key, send_keys, with_modifier};
 use crate::input::operation::Operation;
@@ -13,7 +13,7 @@ use crate::input::paste::paste;
 use crate::report::note::Note;
 use crate::snapshot::labels::label_of;
 use crate::snapshot::model::Node;
-use crate::snapshot::read::holds_focus;
+use crate::snapshot::read::{holds_focus, reread};
 use crate::timing::{FAST_POLL, KEY_ECHO_TIMEOUT};
 
 /// The focus is checked after each of this many first characters, where fields tend to pass it on, and
@@ -123,6 +123,15 @@ pub(crate) fn type_over_selection(op: &mut Operation, window: NativeId, text: &s
         };
     }
     type_in_field(op, window, text, Duration::ZERO)?;
+    // After one late echo, each key is confirmed by the echo of the one before it. The last may
+    // then still be on its way, and a request that moves the focus would overtake it.
+    let lacks_end = |op: &Operation| {
+        let value = reread(&op.reader, op.element(), Fields::VALUE).ok().and_then(|now| now.value);
+        value.is_some_and(|value| {
+            !value.is_empty() && value.len() < text.trim_end().len() && text.starts_with(&value)
+        })
+    };
+    op.poll_until(|op| Ok(!lacks_end(op)))?;
     // A field may add a completion, which it selects.
     let selection = op.read_text(op.element(), 0..0).ok().and_then(|now| now.selection);
     if selection.is_some_and(|range| !range.is_empty() && range.start == text.chars().count()) {
