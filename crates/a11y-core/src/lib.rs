@@ -36,4 +36,4 @@ pub use pixels::{Colour, Pixels};
 pub use role::Role;
 pub use state::{State, States};
 pub use tree::{Load, NodeId, Tree};
-pub use view::View;
+pub use view::{Labelling, View};

@@ -60,3 +60,33 @@ fn controls_in_cells_and_dates_reach_the_app(toolkit: Toolkit) {
     mcp.set("dialog table textbox", "b").starts("verified: ");
     assert!(!app.logs("memo b").contains(&"accepted".to_owned()));
 }
+
+crate::for_each!(Toolkit [qt5 Qt5, qt6 Qt6]: a_search_for_buttons_is_current_though_it_skips_fields);
+
+fn a_search_for_buttons_is_current_though_it_skips_fields(toolkit: Toolkit) {
+    let desk = TestDesktop::start();
+    let app = desk.python("qt_record.py", &[if toolkit == Toolkit::Qt5 { "5" } else { "6" }]);
+    let mut servers = [(); 4].map(|()| desk.mcp_on(&app, "button 'Approve'"));
+    let [actor, early, late, counter] = &mut servers;
+    let seen_early = early.find("button 'Approve'").ref_after("button \"Approve\"");
+    actor.click("button 'Next'");
+    app.logs("next");
+    actor.call("wait", json!({"target": "button 'Clear search'"})).starts("present");
+
+    counter.find("button").has("\"Review\"").has("\"Clear search\"").lacks("\"Edit\"");
+    early.click(&seen_early).starts("error stale").has("Invoice of Grace");
+    let seen_late = late.find("button 'Approve'").ref_after("button \"Approve\"");
+    late.click(&seen_late).lacks("error");
+    assert_eq!(app.logs("approve Invoice of Grace"), ["approve Invoice of Grace"]);
+}
+
+crate::for_each!(Toolkit [qt5 Qt5, qt6 Qt6]: a_widget_that_replaces_one_of_very_many_is_seen);
+
+fn a_widget_that_replaces_one_of_very_many_is_seen(toolkit: Toolkit) {
+    let desk = TestDesktop::start();
+    let app = desk.python("qt_record.py", &[if toolkit == Toolkit::Qt5 { "5" } else { "6" }]);
+    let [mut actor, mut finder] = [(); 2].map(|()| desk.mcp_on(&app, "button 'Swap'"));
+    actor.click("button 'Swap'").has("+ button \"Reply 399\"").has("- text \"Note 200\"");
+    app.logs("replaced");
+    finder.find("button").has("\"Reply 399\"");
+}

@@ -47,8 +47,8 @@ pub(crate) struct ObjectInfo {
     pub(crate) role: u32,
     pub(crate) description: Option<String>,
     pub(crate) states: NativeStates,
-    /// Whether this information comes from an earlier read.
-    pub(crate) is_cached: bool,
+    /// `CACHED` or `SKIPPED`, if this information comes from an earlier read.
+    pub(crate) reuse: Traits,
 }
 
 impl ObjectInfo {
@@ -61,7 +61,8 @@ impl ObjectInfo {
         node.states = self.states;
         node.interfaces = self.interfaces;
         node.dropped = self.states.has(State::Defunct);
-        node.element.traits.set(Traits::CACHED, self.is_cached);
+        node.element.traits -= Traits::CACHED | Traits::SKIPPED;
+        node.element.traits |= self.reuse;
         node.element.name = clip_name(&std::mem::take(&mut self.name));
         if let Some(description) = self.description.take() {
             node.element.description = description;
@@ -99,7 +100,7 @@ impl Bulk {
                 .contains(Fields::DESCRIPTION)
                 .then(|| node.element.description.clone()),
             states: node.states,
-            is_cached: true,
+            reuse: Traits::CACHED,
             ..ObjectInfo::with_role(node.role_number)
         };
         let mut bulk = Self::of(nodes.iter().map(|node| (node.key().clone(), described(node))));
@@ -192,7 +193,7 @@ impl Bulk {
             role,
             description,
             states,
-            is_cached: false,
+            reuse: Traits::empty(),
         };
         if let (None, Some(parent)) = (self.objects.insert(key.clone(), described), parent) {
             self.children.entry(parent).or_default().push(key);

@@ -70,6 +70,7 @@ impl Node {
             self.element.traits.set(meaning, self.interfaces.contains(interface));
         }
         self.element.traits.set(Traits::MULTI_SELECT, self.has(State::Multiselectable));
+        self.element.traits.set(Traits::DEFAULT_BUTTON, self.has(State::IsDefault));
         self.element.traits |= match self.native_role() {
             Native::Static => Traits::INLINE,
             Native::DocumentWeb => Traits::WEB,

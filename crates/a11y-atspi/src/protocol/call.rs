@@ -166,7 +166,7 @@ impl Call {
 pub(crate) struct MessageCache(HashMap<(Key, &'static str), Message>);
 
 impl MessageCache {
-    const MAX_MESSAGES: usize = 5000;
+    const MAX_MESSAGES: usize = 20_000;
 
     pub(crate) fn message(&mut self, call: &Call, app: &str) -> Option<Message> {
         let member = match (call.interface, &call.arguments) {

@@ -35,6 +35,14 @@ impl Quirks for Gtk2 {
         Gtk3.mark_visibility(walk, level)
     }
 
+    /// An open menu's item does not say that it is selected, so closed menus are read too.
+    fn add_children(&self, walk: &mut Walk, index: usize) -> Result<Option<Vec<usize>>> {
+        if walk.nodes[index].native_role() == Native::Menu {
+            return Ok(None);
+        }
+        Gtk3.add_children(walk, index)
+    }
+
     fn refine(&self, walk: &mut Walk) -> Result<()> {
         mark_file_dialogs(walk);
         Gtk3.refine(walk)

@@ -10,6 +10,7 @@ mod gtk2;
 mod gtk3;
 pub(crate) mod gtk4;
 pub(crate) mod helper_processes;
+mod interface_cache;
 mod item_editor;
 mod java;
 mod office;

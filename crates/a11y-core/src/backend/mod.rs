@@ -109,6 +109,9 @@ pub struct FetchOptions {
     pub no_scrolling: bool,
     /// Forbids reusing the results of an earlier read.
     pub bypass_cache: bool,
+    /// The caller looks at no field and no static text, so these may be given as they were last read,
+    /// and marked [`SKIPPED`](crate::Traits::SKIPPED). What is inside them must be current.
+    pub skips_fields: bool,
     /// Processes that the settings deny. A part of the shell leaves out what they put in it.
     pub denied_pids: Vec<u32>,
 }

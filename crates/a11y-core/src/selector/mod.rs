@@ -159,6 +159,24 @@ impl Selector {
         is_in_dialog(&self.alternatives)
     }
 
+    /// Whether its matches cannot depend on any field or static text.
+    pub fn ignores_fields(&self) -> bool {
+        use Role::*;
+        let has_own_name = |role: Role| {
+            role.is_menu_item()
+                || matches!(role, Button | Link | Tab | Window | Dialog | Toolbar | Menubar | Menu)
+        };
+        let looks_around =
+            |filter: &Filter| matches!(filter, Filter::HasText(_) | Filter::Beside(..));
+        let is_independent = |step: &&Step| {
+            (step.group.is_some() || step.role.is_some_and(has_own_name))
+                && !step.filters.iter().any(looks_around)
+        };
+        // A button may report the focus of a field that it stands for.
+        all_steps(&self.alternatives).iter().all(is_independent)
+            && !self.states().contains(States::FOCUSED)
+    }
+
     /// Returns every state that any part of the selector tests.
     pub fn states(&self) -> States {
         let mask = |filter: &Filter| match filter {

@@ -18,7 +18,7 @@ const MAX_LABEL_BYTES: usize = 120;
 
 /// The assignment of labels to fields in one tree.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Labelling {
+pub struct Labelling {
     /// A hash of the tree's shape, handles and names.
     fingerprint: u64,
     /// Pairs of an unnamed field and its label.

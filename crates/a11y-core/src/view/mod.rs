@@ -3,7 +3,7 @@
 mod labels;
 mod tidy;
 
-use labels::Labelling;
+pub use labels::Labelling;
 
 use crate::{Branch, Fields, Load, NodeId, Result, Role, States, Traits, Tree};
 
@@ -18,26 +18,26 @@ pub struct View {
     /// The labels that were removed from `tree` because they name a field, each under a copy of its
     /// window.
     pub(crate) labels: Tree,
-    labelling: Labelling,
+    pub labelling: Labelling,
 }
 
 impl View {
     /// Builds a view from the windows that a back end fetched. Hidden elements are kept only if
     /// `hidden` is set.
     pub fn new(windows: Vec<Branch>, hidden: bool, loader: &dyn Load) -> Result<Self> {
-        Self::rebuild(&Self::default(), windows, hidden, loader)
+        Self::rebuild(&Labelling::default(), windows, hidden, loader)
     }
 
-    /// Like [`Self::new`], but reuses the label assignment of `earlier` if the elements and their
+    /// Like [`Self::new`], but reuses the `earlier` assignment of labels if the elements and their
     /// names are unchanged.
     pub fn rebuild(
-        earlier: &Self,
+        earlier: &Labelling,
         windows: Vec<Branch>,
         hidden: bool,
         loader: &dyn Load,
     ) -> Result<Self> {
         let mut tree = Tree::new(windows.into_iter().map(|window| tidy::root(window, hidden)));
-        let labelling = Labelling::find(&mut tree, &earlier.labelling, loader)?;
+        let labelling = Labelling::find(&mut tree, earlier, loader)?;
         let labels = labelling.apply(&mut tree);
         name_by_hints(&mut tree, loader)?;
         Ok(Self { scope: tree.roots().collect(), referred: None, tree, labels, labelling })

@@ -107,8 +107,10 @@ impl Conclusion {
             changes.clear();
             postcondition.findings.retain(|_| postcondition.performed.is_listing());
         }
-        let needs_pixels =
-            !has_changes && seen.facts.target != TargetState::Passes && op.options.expect.is_none();
+        let needs_pixels = !has_changes
+            && !postcondition.performed.is_listing()
+            && seen.facts.target != TargetState::Passes
+            && op.options.expect.is_none();
         let repaint = op
             .log
             .pixel_watch

@@ -71,6 +71,8 @@ pub(crate) struct Search<'t> {
     pub(crate) timeout: Duration,
     pub(crate) breadth: Breadth,
     pub(crate) hidden: bool,
+    /// See [`FetchOptions::skips_fields`].
+    pub(crate) skips_fields: bool,
     /// The states that will be tested, besides those in the selector.
     pub(crate) states: States,
     /// If it is set, it is used in place of resolving the window again.
@@ -84,6 +86,7 @@ impl<'t> Search<'t> {
             timeout,
             breadth: Breadth::Scope,
             hidden: false,
+            skips_fields: false,
             states: States::empty(),
             scope: None,
         }
@@ -149,6 +152,7 @@ impl<'t> Search<'t> {
         let selected = self.spec.selector().map(Selector::states).unwrap_or_default();
         FetchOptions {
             hidden: self.hidden,
+            skips_fields: self.skips_fields,
             items: row.into_iter().map(|(table, row)| extra_row(table, row)).collect(),
             bypass_cache: (self.states | selected).intersects(UNREPORTED_STATES),
             ..FetchOptions::default()

@@ -118,6 +118,10 @@ impl fmt::Display for Performed {
             }
             Self::ScrolledTo(line) => write!(f, "{line} is in view"),
             Self::ListedMenuBar(scope) => write!(f, "the menus of {scope} are:"),
+            Self::ListedNoMenus(scope) => write!(
+                f,
+                "{scope} shows no menu bar, and no button says that it opens a menu; one may still do so when clicked"
+            ),
             Self::ListedMenu(path) => write!(f, "{path} has:"),
             Self::ChoseMenuEntry(path) => write!(f, "chose {path}"),
             Self::ToggledMenuEntry { path, checked: true } => {

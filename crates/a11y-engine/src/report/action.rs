@@ -200,6 +200,7 @@ pub enum Performed {
     /// The line of the element that scrolling was to reach.
     ScrolledTo(String),
     ListedMenuBar(Label),
+    ListedNoMenus(Label),
     ListedMenu(MenuPath),
     ChoseMenuEntry(MenuPath),
     ToggledMenuEntry {
@@ -243,7 +244,7 @@ pub enum Performed {
 impl Performed {
     /// Whether it only listed menu entries, and so chose nothing.
     pub fn is_listing(&self) -> bool {
-        matches!(self, Self::ListedMenuBar(_) | Self::ListedMenu(_))
+        matches!(self, Self::ListedMenuBar(_) | Self::ListedNoMenus(_) | Self::ListedMenu(_))
     }
 }
 

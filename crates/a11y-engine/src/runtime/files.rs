@@ -44,7 +44,7 @@ impl PendingFile {
         let path = call.profile.folders().resolve(output.path.trim())?;
         if path.symlink_metadata().is_ok() && !output.overwrite {
             return Err(Error::invalid(format!("{} exists", quote_path(&path)))
-                .with_hint("give another path, or overwrite"));
+                .with_hint("give another path, or add the overwrite option"));
         }
         let destination = path.canonicalize().unwrap_or_else(|_| path.clone());
         if destination.exists() && !destination.is_file() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use a11y_core::backend::NativeId;
-use a11y_core::{AppId, Handle};
+use a11y_core::{AppId, Handle, Labelling};
 use foldhash::HashSet;
 use parking_lot::Mutex;
 
@@ -54,6 +54,8 @@ pub(crate) struct AppCache {
     /// It has its own lock, which is held while pictures are taken.
     pub(crate) tables: Arc<Mutex<CachedTables>>,
     pub(crate) password_fields: PasswordFields,
+    /// The labels of the fields in the last snapshot, for a read that does not look at fields.
+    pub(crate) labelling: Labelling,
     /// Whether a text had the focus when anything but a menu last had it.
     pub(crate) is_editing_text: bool,
 }

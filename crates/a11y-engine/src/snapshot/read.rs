@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use a11y_core::backend::{App, FetchOptions};
 use a11y_core::{
-    Branch, Code, Element, Error, Fields, NodeId, Result, Role, States, Traits, Tree, Unread, View,
+    Branch, Code, Element, Error, Fields, Labelling, NodeId, Result, Role, States, Traits, Tree,
+    Unread, View,
 };
 use a11y_policy::Settings;
 
@@ -34,11 +35,15 @@ pub(crate) fn take_snapshot(
     breadth: Breadth,
     options: &FetchOptions,
 ) -> Result<Snapshot> {
-    // An action reads twice, so it reuses the last snapshot's labels if nothing has come or gone.
-    let last_seen = reader.memory.last_seen.lock().clone().filter(|_| breadth == Breadth::App);
-    let no_view = View::default();
-    let earlier = last_seen.as_ref().map_or(&no_view, |last| &last.view);
-    let read = || read_once(reader, scope, desktop, breadth, options, earlier);
+    let earlier = if options.skips_fields {
+        Some(reader.cache.apps.with(scope.app.id, |app| app.labelling.clone()))
+    } else {
+        // An action reads twice, so it reuses the last snapshot's labels if nothing has come or gone.
+        let last_seen = reader.memory.last_seen.lock().clone().filter(|_| breadth == Breadth::App);
+        last_seen.map(|last| last.view.labelling.clone())
+    };
+    let earlier = earlier.unwrap_or_default();
+    let read = || read_once(reader, scope, desktop, breadth, options, &earlier);
     let unbuilt = |snapshot: &Snapshot| {
         snapshot
             .scope_nodes()
@@ -56,6 +61,7 @@ pub(crate) fn take_snapshot(
             snapshot = read()?;
         }
     }
+    reader.cache.apps.with(scope.app.id, |app| app.labelling.clone_from(&snapshot.view.labelling));
     rebind_refs(reader, &snapshot)?;
     watch_passwords(reader, &snapshot);
     Ok(snapshot)
@@ -83,7 +89,7 @@ pub(crate) fn refresh(reader: &Reader, earlier: &Snapshot) -> Result<Snapshot> {
             &desktop,
             Breadth::App,
             &earlier.options,
-            &earlier.view,
+            &earlier.view.labelling,
         )?;
         rebind_refs(reader, &snapshot)?;
         snapshot.load_for_diff(&reader.call)?;
@@ -225,7 +231,7 @@ fn read_once(
     desktop: &DesktopState,
     breadth: Breadth,
     options: &FetchOptions,
-    earlier: &View,
+    earlier: &Labelling,
 ) -> Result<Snapshot> {
     let (call, app) = (&reader.call, &scope.app);
     let started = call.now();

@@ -30,6 +30,27 @@ fn editor() -> Harness {
 }
 
 #[test]
+fn a_toolbar_that_shows_as_a_menu_opens_is_no_part_of_it() {
+    let harness = Harness::new(EDITOR);
+    harness.fake.on("File", |fake| {
+        fake.replace(CLOSED, OPEN);
+        fake.replace("text \"Idle\"", "toolbar \"Table\"\n        button \"Save\" id=late");
+    });
+    harness.fake.on("Save", |fake| fake.replace(OPEN, CLOSED));
+    assert!(menu(&harness, "File > Save").contains(": chose \"File\" > \"Save\""));
+    harness.sent(&["Activate File", "Activate Save"]);
+}
+
+#[test]
+fn menus_that_are_missing_or_share_a_name_are_said_to_be() {
+    let plain = Harness::new("window \"Diff\"\n  button \"Go\"");
+    assert!(menu(&plain, "").starts_with("verified: window \"Diff\" [w1] shows no menu bar"));
+    let twins = "window \"Diff\"\n  button \"Menu\" opens id=a\n  button \"Menu\" opens id=b";
+    let reply = menu(&Harness::new(twins), "Menu > Save");
+    assert!(reply.contains("match: button \"Menu\" [e1]\nmatch: button \"Menu\" [e2]"), "{reply}");
+}
+
+#[test]
 fn a_menu_that_opened_and_closed_is_no_effect() {
     let harness = editor();
     harness.fake.on("Save", |fake| fake.replace(OPEN, CLOSED));

@@ -2,7 +2,6 @@
 
 use a11y_core::backend::{Action, Delivery, FetchOptions};
 use a11y_core::{Branch, Element, Fields, Result, Role, States};
-use foldhash::HashMap;
 
 use crate::action::perform::{click, is_option, perform_standard};
 use crate::model::bulk::ObjectInfo;
@@ -18,18 +17,12 @@ use crate::session::context::{FieldRequest, Quirks, Session, Walk};
 use crate::toolkit::chromium::cache::page::{self, PageCache};
 use crate::toolkit::chromium::refine::{read_choices_by_position, refine_nodes, rename_by_legends};
 use crate::toolkit::chromium::shadow::trim_shadows;
+use crate::toolkit::interface_cache::InterfaceCache;
 use crate::toolkit::standard::Standard;
 use crate::toolkit::web::engine::Engine;
 use crate::toolkit::web::refine::refine_pages;
 
-const MAX_CACHED_INTERFACES: usize = 20_000;
-
 pub(crate) struct Chromium;
-
-/// An object's interfaces depend only on its class, and its path is never reused, so they can be
-/// cached indefinitely.
-#[derive(Default)]
-struct InterfaceCache(HashMap<Key, Interfaces>);
 
 impl Quirks for Chromium {
     fn base(&self) -> &'static dyn Quirks {
@@ -74,17 +67,11 @@ impl Quirks for Chromium {
     }
 
     fn known_interfaces(&self, caches: &mut Caches, key: &Key) -> Option<Interfaces> {
-        caches.get::<InterfaceCache>().0.get(key).copied()
+        caches.get::<InterfaceCache>().get(key)
     }
 
     fn cache_object_info(&self, caches: &mut Caches, key: &Key, info: &ObjectInfo) {
-        let cache = &mut caches.get::<InterfaceCache>().0;
-        if cache.len() >= MAX_CACHED_INTERFACES {
-            cache.clear();
-        }
-        if !info.interfaces.is_empty() {
-            cache.insert(key.clone(), info.interfaces);
-        }
+        caches.get::<InterfaceCache>().insert(key, info.interfaces);
     }
 
     /// The browser's own drop-downs behave like a page's `<select>`.

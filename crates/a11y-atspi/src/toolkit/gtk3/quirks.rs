@@ -6,6 +6,9 @@ use a11y_core::backend::{Action, Delivery, Details, TextRange};
 use a11y_core::{Element, Result};
 use atspi::Role as Native;
 
+use crate::model::bulk::ObjectInfo;
+use crate::model::caches::Caches;
+use crate::protocol::flags::Interfaces;
 use crate::protocol::key::{Key, address};
 use crate::read::unlisted::classify_sources;
 use crate::read::windows;
@@ -15,8 +18,9 @@ use crate::toolkit::gtk3::actions::perform_action;
 use crate::toolkit::gtk3::pages;
 use crate::toolkit::gtk3::refine::refine_widgets;
 use crate::toolkit::gtk3::shadow::trim_shadows;
-use crate::toolkit::gtk3::shown::{hide_unshown_widgets, mark_by_widget_states};
+use crate::toolkit::gtk3::shown::{hide_unshown_widgets, is_closed_menu, mark_by_widget_states};
 use crate::toolkit::gtk3::socket::{add_plug, is_socket};
+use crate::toolkit::interface_cache::InterfaceCache;
 use crate::toolkit::standard::Standard;
 use crate::toolkit::web::engine::Engine;
 use crate::toolkit::web::refine::refine_pages;
@@ -46,13 +50,21 @@ impl Quirks for Gtk3 {
         if walk.session.app.peer.is_wayland { trim_shadows(walk) } else { Ok(()) }
     }
 
+    fn known_interfaces(&self, caches: &mut Caches, key: &Key) -> Option<Interfaces> {
+        caches.get::<InterfaceCache>().get(key)
+    }
+
+    fn cache_object_info(&self, caches: &mut Caches, key: &Key, info: &ObjectInfo) {
+        caches.get::<InterfaceCache>().insert(key, info.interfaces);
+    }
+
     fn mark_visibility(&self, walk: &mut Walk, level: &[usize]) -> Result<()> {
         mark_by_widget_states(walk, level);
         hide_unshown_widgets(walk, level)
     }
 
     fn add_children(&self, walk: &mut Walk, index: usize) -> Result<Option<Vec<usize>>> {
-        if pages::is_page_out_of_view(walk, index) {
+        if pages::is_page_out_of_view(walk, index) || is_closed_menu(walk, index) {
             return Ok(Some(Vec::new()));
         }
         if !is_socket(walk, index) {

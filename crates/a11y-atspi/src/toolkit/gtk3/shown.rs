@@ -5,13 +5,24 @@ use atspi::{Role as Native, State};
 
 use crate::read::visibility;
 use crate::session::context::Walk;
-use crate::toolkit::gtk3::widget::{is_page_wrapper, scrolls};
+use crate::toolkit::gtk3::widget::{is_page_wrapper, is_widget, scrolls};
 
 pub(crate) fn mark_by_widget_states(walk: &mut Walk, level: &[usize]) {
     let has_states =
         |&index: &usize| !is_page_wrapper(&walk.nodes[index]) && !is_shown_viewport(walk, index);
     let nodes: Vec<_> = level.iter().copied().filter(has_states).collect();
     visibility::mark_by_states(walk, nodes);
+}
+
+/// Whether it is a menu of a menu bar whose entries need not be read. GTK reports an entry as
+/// showing only while the item that opens its menu is selected.
+pub(super) fn is_closed_menu(walk: &Walk, index: usize) -> bool {
+    let node = &walk.nodes[index];
+    !walk.options.hidden
+        && node.native_role() == Native::Menu
+        && walk.is_child_of(index, Role::Menubar)
+        && is_widget(node)
+        && !node.has(State::Selected)
 }
 
 /// A viewport wrongly reports that it is not showing once its contents have scrolled by its own

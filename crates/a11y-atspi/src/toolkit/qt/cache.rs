@@ -1,15 +1,12 @@
 //! Reduces the number of calls to a Qt app, using what earlier reads have learned.
 
-use a11y_core::{Element, Result, Role, States};
+use a11y_core::Role;
 use atspi::{Role as Native, State};
 use foldhash::{HashMap, HashSet};
 
-use crate::model::bulk::Bulk;
 use crate::model::node::Node;
 use crate::protocol::flags::Interfaces;
 use crate::protocol::key::Key;
-use crate::read::describe::{Properties, describe};
-use crate::session::context::Session;
 
 pub(super) const MAX_CACHED: usize = 50_000;
 
@@ -21,8 +18,6 @@ pub(super) struct Cache {
     /// The highest object number seen in a path. Qt reuses only its latest number, once that object
     /// has been destroyed.
     newest: u64,
-    /// The windows of the last read, and each object in them with whether it may have children.
-    last_read: (Vec<Key>, Vec<(Key, bool)>),
     /// The check boxes that were found to have no children, and so are no group boxes.
     plain_check_boxes: HashSet<Key>,
     pub(super) is_quick: HashMap<Key, bool>,
@@ -71,33 +66,7 @@ impl Cache {
                 && self.roles.contains_key(node.key())
         };
         self.plain_check_boxes.extend(nodes.iter().filter(is_plain).map(|node| node.key().clone()));
-        let windows = nodes.iter().take_while(|node| node.parent.is_none());
-        let opened = |node: &Node| {
-            !node.element.is(States::HIDDEN)
-                && !node.has(State::ManagesDescendants)
-                && (may_have_children(node) || !node.children.is_empty())
-        };
-        let objects = nodes.iter().filter(|node| !node.dropped && node.role_number != 0);
-        self.last_read = (
-            windows.map(|window| window.key().clone()).collect(),
-            objects.map(|node| (node.key().clone(), opened(node))).collect(),
-        );
     }
-}
-
-/// Substitutes for a bulk read by querying every object of the last read again in one pipelined
-/// exchange, where a walk would wait at each level. Only the list of objects is cached, never the
-/// replies.
-pub(super) fn prefetch(session: &mut Session, windows: &[&Element]) -> Result<Bulk> {
-    let cache = session.app.caches.get::<Cache>();
-    let (last_windows, mut objects) = std::mem::take(&mut cache.last_read);
-    if !last_windows.iter().all(|last| windows.iter().any(|window| window.handle.key == *last)) {
-        objects.clear();
-    }
-    let properties =
-        |opened| if opened { Properties::OWN | Properties::CHILDREN } else { Properties::OWN };
-    let found = describe(session, objects.iter().map(|(key, opened)| (key, properties(*opened))))?;
-    Ok(Bulk::of(objects.into_iter().map(|(key, _)| key).zip(found)))
 }
 
 /// Caches a node's role, and derives its interfaces from the role.

@@ -8,6 +8,7 @@ mod file_dialog;
 mod group_box;
 mod item_states;
 mod menu;
+mod prefetch;
 mod quick;
 pub(super) mod quirks;
 mod table;

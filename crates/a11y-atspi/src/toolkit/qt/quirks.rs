@@ -20,10 +20,11 @@ use crate::read::windows;
 use crate::session::context::{FieldRequest, Quirks, Session, Walk};
 use crate::toolkit::item_editor;
 use crate::toolkit::qt::actions::perform_action;
-use crate::toolkit::qt::cache::{Cache, infer_interfaces, may_have_children, prefetch};
+use crate::toolkit::qt::cache::{Cache, infer_interfaces, may_have_children};
 use crate::toolkit::qt::cell_widgets;
 use crate::toolkit::qt::controls::{self, without_markup};
 use crate::toolkit::qt::menu;
+use crate::toolkit::qt::prefetch;
 use crate::toolkit::qt::quick;
 use crate::toolkit::qt::table::{cached_headers, finish_with_placed_cells, headers_of_empty_table};
 use crate::toolkit::qt::unlisted::unlisted_with_role;
@@ -68,9 +69,10 @@ impl Quirks for Qt {
             cell_widgets::add(&mut walk)?;
             return finish_with_placed_cells(walk);
         }
-        let bulk = prefetch(session, roots)?;
+        let bulk = prefetch::read(session, roots, options)?;
         let mut walk = Walk::read(session, roots, options, bulk)?;
         walk.session.app.caches.get::<Cache>().record_read(&walk.nodes);
+        prefetch::record(&mut walk);
         cell_widgets::add(&mut walk)?;
         item_editor::add(&mut walk)?;
         finish_with_placed_cells(walk)

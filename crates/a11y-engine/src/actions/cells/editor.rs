@@ -57,13 +57,11 @@ fn open_editor(op: &mut Operation, window: NativeId, value: CellValue) -> Result
         // A widget that stays in its cell looks like an editor that opens on focus, but Enter in it would
         // go on to a dialog's default button.
         if op.node().closest(Role::Dialog).is_some()
-            && let Some(Response::Control(_)) = response(op, &popups)?
+            && let Some(Response::Control(control)) = response(op, &popups)?
         {
-            return Err(Error::new(
-                Code::Unsupported,
-                "it holds a control, which now has the focus",
-            )
-            .with_hint("read the table, and set that control"));
+            op.follow_to(&control)?;
+            let message = format!("it holds {}, which now has the focus", op.label());
+            return Err(Error::new(Code::Unsupported, message).with_hint("set that control"));
         }
         // A widget that the tree does not show may cover the cell, and the left button would operate it.
         click_with_pointer(op, &Click { button: Button::Right, ..Click::default() })?;

@@ -37,7 +37,7 @@ pub(crate) fn set_cells(
             format!("{} is no table or cell that can be written to", op.label()),
         );
         return Err(error
-            .with_hint("give range with a sheet or a table, or set a field in the cell")
+            .with_hint("give range with a sheet or a table, or set a field in the cell; in a grid that is not read, click a cell and type")
             .with_program_hint("use set_cells on a sheet or a table, or set a field in the cell"));
     };
     if range.is_none() && block.cell_count() != 1 {

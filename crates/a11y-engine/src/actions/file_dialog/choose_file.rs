@@ -96,7 +96,7 @@ fn find_dialog<'s>(reader: &Reader, snapshot: &'s Snapshot) -> Result<Node<'s>> 
         [] => {
             let message =
                 format!("no Open or Save dialog is showing in {}", scope_label(reader, snapshot));
-            let hint = "open one first; if apps lists it under another app, give that as window";
+            let hint = "open one first; if apps lists it under another app, give that as window; an app's own kind of file picker takes set and click";
             Err(Error::new(Code::NotFound, message).with_hint(hint).with_program_hint("open one first; if apps lists it under another app, call choose_file on that app's window"))
         }
         _ => Err(Error::new(Code::Ambiguous, "the app shows several file dialogs")

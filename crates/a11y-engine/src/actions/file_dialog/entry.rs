@@ -9,7 +9,9 @@ use a11y_core::backend::{
 };
 use a11y_core::keys::{Chord, Key};
 use a11y_core::text::quote_short;
-use a11y_core::{Code, Error, Fields, NodeId, OnScreen, Point, Result, Role, States, Traits};
+use a11y_core::{
+    Code, Element, Error, Fields, NodeId, OnScreen, Point, Result, Role, States, Traits,
+};
 
 use crate::actions::field::{check_line_breaks, retype};
 use crate::input::focus::focus_target;
@@ -82,19 +84,21 @@ fn enter_in_name_field(op: &mut Operation, window: NativeId, path: &str) -> Resu
     press_key(op, window, Key::Enter)
 }
 
+/// The disabled buttons that Enter may stand for. Not every toolkit says which is the default one.
+fn disabled_accept_buttons(dialog: Node) -> Vec<Element> {
+    let is_button = |node: &Node| node.role == Role::Button && !node.name.is_empty();
+    let mut buttons: Vec<_> = dialog.subtree().filter(is_button).collect();
+    if buttons.iter().any(|button| button.has(Traits::DEFAULT_BUTTON)) {
+        buttons.retain(|button| button.has(Traits::DEFAULT_BUTTON));
+    }
+    buttons.retain(|button| button.is(States::DISABLED));
+    buttons.into_iter().map(|button| button.element().clone()).collect()
+}
+
 /// Makes the target hold `text`, and returns the window in which Enter then confirms it.
 fn fill_field(op: &mut Operation, text: &str) -> Result<NativeId> {
     let window = focus_target(op)?;
-    let is_disabled_button = |node: &Node| {
-        node.role == Role::Button && node.is(States::DISABLED) && !node.name.is_empty()
-    };
-    let disabled: Vec<_> = op
-        .node()
-        .root()
-        .subtree()
-        .filter(is_disabled_button)
-        .map(|button| button.element().clone())
-        .collect();
+    let disabled = disabled_accept_buttons(op.node().root());
     check_line_breaks(op, text)?;
     if op.element().value.as_deref() != Some(text) {
         deliver(op, &Action::SetText(text.to_owned()), |op| retype(op, text))?;

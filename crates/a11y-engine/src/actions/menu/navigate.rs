@@ -61,11 +61,13 @@ fn require_readable_windows(reader: &Reader, snapshot: &Snapshot) -> Result<()> 
 
 fn list_menu_bar(op: &mut Operation) -> Result<Postcondition> {
     let menus = first_entries(op.snapshot());
+    let scope = scope_label(&op.reader, op.snapshot());
     if menus.is_empty() {
         require_readable_windows(&op.reader, op.snapshot())?;
+        return Ok(Postcondition::verified(Performed::ListedNoMenus(scope)));
     }
-    let performed = Performed::ListedMenuBar(scope_label(&op.reader, op.snapshot()));
-    Ok(Postcondition::verified(performed).with_findings(list_menu_entries(&menus)))
+    Ok(Postcondition::verified(Performed::ListedMenuBar(scope))
+        .with_findings(list_menu_entries(&menus)))
 }
 
 fn find_first_menu(reader: &Reader, snapshot: &Snapshot, path: &[String]) -> Result<NodeId> {
@@ -99,7 +101,11 @@ fn find_first_menu(reader: &Reader, snapshot: &Snapshot, path: &[String]) -> Res
         return Err(error
             .with_hint("give target for a context menu, or click the button that opens a menu").with_program_hint("call menu on a locator for its context menu, or click the button that opens a menu"));
     }
-    pick_entry(&entries, name, &scope_label(reader, snapshot))
+    pick_entry(&entries, name, &scope_label(reader, snapshot)).map_err(|error| {
+        // These are on the screen, unlike the entries of a menu that is about to be closed.
+        let describe = |entry: &Node| format!("match: {}", label_of(reader, *entry));
+        error.with_details(entries_named(&entries, name).iter().map(describe))
+    })
 }
 
 /// The path is checked by its words, so that nothing is opened before the person has been asked.
@@ -318,7 +324,7 @@ fn choose_entry(op: &mut Operation, trail: &mut MenuTrail) -> Result<Postconditi
     }
     // The menu closes by itself, and Escape must not get there first.
     if (!entry.is(States::CHECKABLE) || entry.has(Traits::WEB)) && !trail.appeared.is_empty() {
-        _ = op.poll_until(|op| Ok(!trail.is_open(op)?));
+        trail.has_closed = op.poll_until(|op| Ok(!trail.is_open(op)?)).unwrap_or(false);
     }
     trail.unread_toggle = entry.is(States::CHECKABLE).then_some(entry);
     Ok(Postcondition::any_change(Performed::ChoseMenuEntry(path)))

@@ -117,7 +117,8 @@ fn wait_for_entries(
         let mut entries = outermost_entries(
             snapshot.nodes().filter(|node| is_new(node) && !is_in_new_dialog(node)),
         );
-        // Beside real menu items, a button counts only if it is in something new, and not merely in a new row.
+        // Beside real menu items, a button counts only if it is in something new, and not merely in a new
+        // row, or in a toolbar that an earlier action has brought up.
         if entries.iter().any(|entry| entry.role.is_menu_item()) {
             entries.retain(|entry| {
                 entry.role.is_menu_item()
@@ -125,6 +126,9 @@ fn wait_for_entries(
                         .ancestors()
                         .skip(1)
                         .any(|outer| is_new(&outer) && !outer.role.is_item())
+                        && entry
+                            .closest(Role::Toolbar)
+                            .is_none_or(|bar| bar.closest(Role::Menu).is_some())
             });
         }
         let parts = entries.iter().flat_map(|entry| entry.subtree().chain(entry.ancestors()));

@@ -28,6 +28,8 @@ pub(crate) struct MenuTrail {
     pub(crate) start: Option<LiveTarget>,
     /// The check item that was chosen, if it closed with its menu before it could be read back.
     pub(crate) unread_toggle: Option<Element>,
+    /// Whether the menus were seen to close by themselves once the entry was chosen.
+    pub(crate) has_closed: bool,
     focused_before: Vec<Handle>,
     popups_before: Vec<NativeId>,
 }
@@ -42,6 +44,7 @@ impl MenuTrail {
             window: None,
             start: None,
             unread_toggle: None,
+            has_closed: false,
             focused_before: focused.map(|node| node.handle.clone()).collect(),
             popups_before: open_popups(op).unwrap_or_default(),
         }
@@ -122,6 +125,9 @@ impl MenuTrail {
     /// Returns whether all are closed. Escape is pressed only while one is open, or it might close a dialog.
     pub(crate) fn close(&self, op: &mut Operation) -> Result<bool> {
         op.reader.call = op.call().for_cleanup();
+        if self.has_closed {
+            return Ok(true);
+        }
         let entry = op
             .snapshot()
             .nodes()

@@ -135,7 +135,7 @@ fn run_probes(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -
         if *probe == Probe::Control {
             old.name = now.name;
             old.description = None;
-            old.is_cached = false;
+            old.reuse = Traits::empty();
         }
     }
     Ok(scrolled < probes::MARGIN)
