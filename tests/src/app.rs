@@ -5,7 +5,7 @@ use std::sync::{Arc, Condvar, Mutex};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-use crate::WAIT_TIMEOUT;
+use crate::{WAIT_TIMEOUT, timeout_or};
 
 /// A running app and its event log.
 pub struct App {
@@ -89,8 +89,9 @@ impl App {
     pub fn take_until(&self, what: &str, test: impl Fn(&str) -> bool) -> Vec<String> {
         let (log, line_added) = &*self.log;
         let missing = |lines: &mut Vec<String>| !lines.iter().any(|line| test(line));
-        let (mut lines, _) =
-            line_added.wait_timeout_while(log.lock().unwrap(), WAIT_TIMEOUT, missing).unwrap();
+        let (mut lines, _) = line_added
+            .wait_timeout_while(log.lock().unwrap(), timeout_or(WAIT_TIMEOUT), missing)
+            .unwrap();
         let Some(at) = lines.iter().position(|line| test(line)) else {
             let lines = { lines }.clone();
             panic!("the app never logged `{what}`, only {lines:?}");

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use a11y_platform::headless::{Headless, Options};
 use serde_json::json;
-use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, MapState};
+use x11rb::protocol::xproto::{ConnectionExt, MapState};
 
 use crate::{App, Mcp, Reply, WAIT_TIMEOUT, binary, root};
 
@@ -207,14 +207,6 @@ impl TestDesktop {
             .starts("present");
         mcp.call("wait", json!({"until": "focused", "timeout_ms": timeout_ms})).starts("focused");
         mcp
-    }
-
-    /// Counts the window manager's windows, using only the X server.
-    pub fn window_count(&self) -> usize {
-        let (x, root) = self.0.connect().unwrap();
-        let list = x.intern_atom(false, b"_NET_CLIENT_LIST").unwrap().reply().unwrap().atom;
-        let windows = x.get_property(false, root, list, AtomEnum::WINDOW, 0, 1000).unwrap();
-        windows.reply().unwrap().value_len as usize
     }
 
     /// Creates an `a11y` command that identifies itself as `caller`.

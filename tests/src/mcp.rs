@@ -1,4 +1,5 @@
 use std::io::{BufRead, BufReader, Write};
+use std::ops::Range;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, channel};
@@ -7,7 +8,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::{Value, json};
 
-use crate::eventually;
+use crate::{eventually, timeout_or};
 
 /// Some of the servers that we benchmark against take this long to reply.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(240);
@@ -23,6 +24,8 @@ pub struct Mcp {
     arrived: Instant,
     /// The total cost of the tool calls so far.
     pub cost: Cost,
+    /// The tool of each [`Self::call`] so far, and when it ran.
+    pub timeline: Vec<(String, Range<Instant>)>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -73,6 +76,7 @@ impl Mcp {
             unread: Vec::new(),
             arrived: Instant::now(),
             cost: Cost::default(),
+            timeline: Vec::new(),
         }
     }
 
@@ -127,7 +131,7 @@ impl Mcp {
                 return self.unread.remove(at);
             }
             let (arrived, line) =
-                self.output.recv_timeout(REPLY_TIMEOUT).expect("the server is silent");
+                self.output.recv_timeout(timeout_or(REPLY_TIMEOUT)).expect("the server is silent");
             self.arrived = arrived;
             self.unread
                 .push(serde_json::from_str(&line).expect("stdout is for the protocol alone"));
@@ -167,7 +171,9 @@ impl Mcp {
 
     pub fn call(&mut self, tool: &str, arguments: Value) -> Reply {
         let pending = self.begin(tool, arguments);
-        self.finish(pending)
+        let reply = self.finish(pending);
+        self.timeline.push((tool.to_owned(), pending.1..self.arrived));
+        reply
     }
 
     pub fn tree(&mut self) -> Reply {

@@ -179,6 +179,11 @@ pub fn slide(desk: &TestDesktop) -> String {
 /// Writes a document of over 50 pages. It has a link in the first paragraph, a table after that,
 /// and [`SENTENCE`] in the 300th paragraph.
 pub fn report(desk: &TestDesktop) -> String {
+    report_of(desk, 50)
+}
+
+/// Writes the start of [`report`], or more of the same, to fill at least this many pages.
+pub fn report_of(desk: &TestDesktop, pages: usize) -> String {
     let paragraph = |n: usize| {
         let own = match n {
             1 => {
@@ -206,7 +211,7 @@ pub fn report(desk: &TestDesktop) -> String {
         &document(
             "text",
             latin,
-            &[paragraph(1), table, (2..=750).map(paragraph).collect()].concat(),
+            &[paragraph(1), table, (2..=15 * pages).map(paragraph).collect()].concat(),
         ),
     )
 }

@@ -12,7 +12,7 @@ use crate::office::{self, SENTENCE};
 use crate::{App, Browser, Cost, Mcp, SITE, TestDesktop, Toolkit, eventually, pdf, swing};
 
 const LETTER: &str = "Brief für Jörg.txt";
-const GREETING: &str = "Grüße aus Köln,\nschöne Straße!";
+pub const GREETING: &str = "Grüße aus Köln,\nschöne Straße!";
 
 #[derive(Clone, Copy, Debug)]
 pub enum Job {
@@ -55,9 +55,7 @@ struct Artifacts {
 
 impl Job {
     pub fn run(self, desk: &TestDesktop, mcp: &mut Mcp) -> Cost {
-        let artifacts = self.prepare(desk);
-        let file = &*artifacts.file;
-        match self {
+        self.run_with(desk, |file| match self {
             Self::Mousepad => mousepad_save_as(mcp, file),
             Self::CalcInvoice => calc_invoice(mcp, file),
             Self::CalcLastRows => calc_last_rows(mcp, file),
@@ -69,9 +67,15 @@ impl Job {
             Self::SwingOrder => swing::fill_and_save(mcp, file),
             Self::WebForm(_) => web_form(mcp),
             Self::FarRow(toolkit) => far_row(mcp, toolkit, file),
-        }
-        self.check(desk, &artifacts);
+        });
         mcp.cost
+    }
+
+    /// Prepares the job, lets `work` do it on the job's file, and checks the result.
+    pub fn run_with(self, desk: &TestDesktop, work: impl FnOnce(&str)) {
+        let artifacts = self.prepare(desk);
+        work(&artifacts.file);
+        self.check(desk, &artifacts);
     }
 
     /// Runs the job on a fresh desktop, and returns its cost and the flow that was saved from it.
@@ -182,16 +186,19 @@ fn mousepad_save_as(mcp: &mut Mcp, file: &str) {
     mcp.click(&asked.ref_after("button \"Replace\"")).starts("changed: ");
 }
 
-fn calc_invoice(mcp: &mut Mcp, file: &str) {
+/// The cells of the invoice, separated by tabs and line breaks.
+pub fn invoice() -> String {
     // If these were typed as keys, Calc would autocomplete the second and autocorrect the third.
     let items =
         ["Widget large", "Widget", "teh 12\" pipe -- i", "Bolt", "Nut", "Washer", "Glue", "Tape"];
     let line = |(row, item): (usize, &str)| format!("{item}\t{row}\t2.50\t=B{row}*C{row}\n");
     let lines: String = (2..).zip(items).map(line).collect();
-    let block = format!("Item\tQuantity\tPrice\tAmount\n{lines}Total\t=SUM(B2:B9)\t\t=SUM(D2:D9)");
+    format!("Item\tQuantity\tPrice\tAmount\n{lines}Total\t=SUM(B2:B9)\t\t=SUM(D2:D9)")
+}
 
+fn calc_invoice(mcp: &mut Mcp, file: &str) {
     mcp.open("LibreOffice Calc", &[]).starts("changed: opened").has("16384 columns, empty");
-    mcp.call("set", json!({"target": "table", "range": "A1:D10", "value": block}))
+    mcp.call("set", json!({"target": "table", "range": "A1:D10", "value": invoice()}))
         .starts("verified: ")
         .has("10 formulas");
     mcp.read("table", "A10:D10").has("| 10 | Total | 44 |  | 110 |");
@@ -258,10 +265,16 @@ fn check_submitted(site: &App) {
     }
 }
 
-fn far_row(mcp: &mut Mcp, toolkit: Toolkit, log: &str) {
+/// The arguments with which `sh` starts the table of 50,000 rows, and sends its log to a file.
+pub fn far_row_arguments(toolkit: Toolkit, log: &str) -> Vec<String> {
     let (fixture, version) = TestDesktop::work_fixture(toolkit);
     let script = r#"exec /usr/bin/python3 "$@" > "$0""#;
-    let arguments = json!(["-c", script, log, TestDesktop::fixture(fixture), version, "50000"]);
+    let fixture = TestDesktop::fixture(fixture);
+    ["-c", script, log, fixture.to_str().unwrap(), version, "50000"].map(Into::into).into()
+}
+
+fn far_row(mcp: &mut Mcp, toolkit: Toolkit, log: &str) {
+    let arguments = far_row_arguments(toolkit, log);
     let opened = mcp.call(
         "open",
         json!({"what": "sh", "args": arguments, "confirm": true, "timeout_ms": 120_000}),

@@ -1,0 +1,54 @@
+//! Lists the window manager's windows, using only the X server.
+
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Instant;
+
+use x11rb::connection::Connection;
+use x11rb::protocol::xproto::{AtomEnum, ChangeWindowAttributesAux, ConnectionExt, EventMask};
+
+use crate::TestDesktop;
+
+const CLIENTS: &str = "_NET_CLIENT_LIST";
+
+fn atom(x: &impl Connection, name: &str) -> Option<u32> {
+    Some(x.intern_atom(false, name.as_bytes()).ok()?.reply().ok()?.atom)
+}
+
+/// Returns an empty list if the property or the window is missing.
+fn property(x: &impl Connection, window: u32, name: &str) -> Vec<u32> {
+    let read = || {
+        let request = x.get_property(false, window, atom(x, name)?, AtomEnum::ANY, 0, 1000);
+        Some(request.ok()?.reply().ok()?.value32()?.collect())
+    };
+    read().unwrap_or_default()
+}
+
+impl TestDesktop {
+    pub fn window_count(&self) -> usize {
+        let (x, root) = self.0.connect().unwrap();
+        property(&x, root, CLIENTS).len()
+    }
+
+    /// Reports when each new window is mapped, unless it is a splash screen.
+    pub fn watch_windows(&self) -> Receiver<Instant> {
+        let (x, root) = self.0.connect().unwrap();
+        let events = ChangeWindowAttributesAux::new().event_mask(EventMask::PROPERTY_CHANGE);
+        x.change_window_attributes(root, &events).unwrap().check().unwrap();
+        let splash = atom(&x, "_NET_WM_WINDOW_TYPE_SPLASH").unwrap();
+        let (mut known, (sender, times)) = (property(&x, root, CLIENTS), channel());
+        std::thread::spawn(move || {
+            while x.wait_for_event().is_ok() {
+                let (now, windows) = (Instant::now(), property(&x, root, CLIENTS));
+                let is_new = |window: &u32| {
+                    !known.contains(window)
+                        && !property(&x, *window, "_NET_WM_WINDOW_TYPE").contains(&splash)
+                };
+                if windows.iter().any(is_new) && sender.send(now).is_err() {
+                    return;
+                }
+                known = windows;
+            }
+        });
+        times
+    }
+}
