@@ -172,6 +172,41 @@ pub(crate) fn python(shell: &Shell, name: &str, requirements: &[&str]) -> Result
     Ok(folder)
 }
 
+/// Like [`python`], for the Python of `system`. This machine's pip fetches the wheels, because a
+/// separate root lacks its settings for the package index.
+pub(crate) fn python_on(
+    shell: &Shell,
+    system: &System,
+    name: &str,
+    requirements: &[&str],
+) -> Result<PathBuf> {
+    if system.root().is_none() {
+        return python(shell, name, requirements);
+    }
+    let interpreter = || system.command(&[], "/usr/bin/python3");
+    let version =
+        interpreter().args(["-c", "import sys; print(*sys.version_info[:2], sep='.')"]).read()?;
+    let folder = target(shell).join(format!("tools/{name}-{version}"));
+    let (stamp, wanted) = (folder.join("installed"), requirements.join(" "));
+    if shell.read_file(&stamp).ok() != Some(wanted.clone()) {
+        let (pip, wheels) =
+            (python(shell, "pip", &["pip"])?.join("bin/pip"), folder.join("wheels"));
+        println!("Installing with pip, into {}: {wanted}", folder.display());
+        interpreter()
+            .args(["-m", "venv", "--clear", "--system-site-packages"])
+            .arg(&folder)
+            .run()?;
+        let options = ["--quiet", "--only-binary", ":all:", "--python-version", &version];
+        cmd!(shell, "{pip} download {options...} --dest {wheels} {requirements...}").run()?;
+        let install = ["--isolated", "install", "--quiet", "--no-index", "--find-links"];
+        let own_pip = system.command(&[], folder.join("bin/pip"));
+        own_pip.args(install).arg(&wheels).args(requirements).run()?;
+        shell.remove_path(wheels)?;
+        shell.write_file(stamp, wanted)?;
+    }
+    Ok(folder)
+}
+
 pub(crate) fn npm(shell: &Shell) -> Result<()> {
     if is_runnable(shell, "npm") { Ok(()) } else { packages(shell, &[&["npm"]]) }
 }
