@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::contender::{Contender, Query};
 use super::median;
-use super::report::ms;
-use super::windows::{QT_FORM, WINDOWS, open_alone};
+use super::report::{ms, server_headings};
+use super::windows::{QT_FORM, WINDOWS, first_bounds, open_alone};
 
 const ROUNDS: usize = 21;
 /// The roles whose names are drawn on screen, unless they show an icon.
@@ -15,8 +15,7 @@ const LABELLED: &str =
     "text, heading, tab, radio, checkbox, button, link, cell, columnheader, group, menuitem";
 
 pub(super) fn screenshots(desk: &TestDesktop, contenders: &[Contender]) -> Result<()> {
-    let names: String =
-        contenders.iter().map(|server| format!(" {} |", server.kind.name())).collect();
+    let names = server_headings(contenders);
     println!("\n### A window's screenshot, ms (KB)\n\n| window |{names} times the fastest peer |");
     println!("|---|{}", "--:|".repeat(contenders.len() + 1));
     for window in [&WINDOWS[0], &QT_FORM, &WINDOWS[3]] {
@@ -24,18 +23,14 @@ pub(super) fn screenshots(desk: &TestDesktop, contenders: &[Contender]) -> Resul
         let mut servers: Vec<_> =
             contenders.iter().map(|contender| contender.start(desk, None)).collect();
         let listed = servers[0].call("apps", json!({})).text;
-        let at = listed.split_once(" at=").and_then(|(_, rest)| rest.split_whitespace().next());
-        let bounds: [i64; 4] =
-            serde_json::from_str(&format!("[{}]", at.context("no window is listed")?))?;
+        let bounds = first_bounds(&listed).context("no window is listed")?;
         let mut taken = vec![(Vec::new(), None); contenders.len()];
         // The servers take turns, so that any drift in the machine's speed affects them equally.
         for _ in 0..ROUNDS {
             for ((contender, mcp), (times, image)) in
                 contenders.iter().zip(&mut servers).zip(&mut taken)
             {
-                let (tool, arguments) =
-                    contender.call(mcp, app.pid(), Query::Screenshot(bounds))?;
-                let reply = mcp.call(tool, arguments);
+                let reply = contender.ask(mcp, app.pid(), Query::Screenshot(bounds))?;
                 times.push(reply.took);
                 *image = reply.images().pop();
             }

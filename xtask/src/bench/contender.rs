@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use a11y_tests::{Mcp, TestDesktop};
+use a11y_tests::{Mcp, Reply, TestDesktop};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use xshell::{Shell, cmd};
@@ -72,6 +72,12 @@ impl Contender {
         command.env("CUA_DRIVER_RS_TELEMETRY_ENABLED", "false");
         command.env("CUA_DRIVER_RS_UPDATE_CHECK", "false").env("DO_NOT_TRACK", "1");
         Mcp::start(command.stderr(Stdio::null()))
+    }
+
+    /// Makes a query about the app `pid`.
+    pub(super) fn ask(&self, mcp: &mut Mcp, pid: u32, query: Query) -> Result<Reply> {
+        let (tool, arguments) = self.call(mcp, pid, query)?;
+        Ok(mcp.call(tool, arguments))
     }
 
     /// Returns the tool and arguments for a query about the app `pid`.

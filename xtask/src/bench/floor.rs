@@ -7,17 +7,17 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::contender::Contender;
-use super::median;
 use super::report::ms;
 use super::windows::WINDOWS;
+use super::{Options, median};
 
-pub(super) fn measure(desk: &TestDesktop, ours: &Contender, starts: usize) -> Result<()> {
+pub(super) fn measure(desk: &TestDesktop, ours: &Contender, options: &Options) -> Result<()> {
     println!(
         "\n### A first `tree` and the floor, ms\n\n| window | a11y | bare client | times the floor |\n|---|--:|--:|--:|"
     );
-    for window in &WINDOWS {
+    for window in WINDOWS.iter().filter(|window| options.wants(window.name)) {
         let (mut served, mut bare) = (Vec::new(), Vec::new());
-        for _ in 0..starts {
+        for _ in 0..options.starts.get() {
             let (mut mcp, app) = (ours.start(desk, None), window.open(desk));
             served.push(mcp.call("tree", json!({"window": app.window()})).starts("window").took);
             drop((mcp, app));

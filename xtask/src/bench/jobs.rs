@@ -1,94 +1,44 @@
-//! Measures complete jobs, and how a table's length affects the cost of reading it.
+//! Measures complete jobs, and where their time goes.
 
-use std::time::Duration;
+use std::panic::catch_unwind;
 
-use a11y_tests::{JOBS, TestDesktop, Toolkit, office};
-use anyhow::{Context, Result};
-use serde_json::json;
+use a11y_tests::{JOBS, TestDesktop};
+use anyhow::{Result, ensure};
 
 use super::contender::Contender;
-use super::median;
-use super::report::ms;
+use super::{Options, split};
 
-/// The tables to read. `None` stands for Calc.
-const TABLES: [(&str, Option<Toolkit>); 4] = [
-    ("GTK 3", Some(Toolkit::Gtk3)),
-    ("GTK 4", Some(Toolkit::Gtk4)),
-    ("Qt 6", Some(Toolkit::Qt6)),
-    ("Calc", None),
-];
-const READS: usize = 30;
-
-pub(super) fn measure(
-    ours: &Contender,
-    wanted: &dyn Fn(&str) -> bool,
-    starts: usize,
-) -> Result<()> {
-    if !JOBS.iter().any(|(name, _)| wanted(&format!("jobs {name}"))) {
-        return Ok(());
-    }
-    println!("\n### Jobs\n\n| job | calls | bytes | seconds |\n|---|--:|--:|--:|");
-    for (name, job) in JOBS.iter().filter(|(name, _)| wanted(&format!("jobs {name}"))) {
+pub(super) fn measure(ours: &Contender, options: &Options) -> Result<()> {
+    println!("\n### Jobs\n");
+    println!(
+        "| job | calls | bytes | seconds | the app's start | the app busy | our work | our waiting | times the app's own |"
+    );
+    println!("|---|{}", "--:|".repeat(8));
+    let mut failed = Vec::new();
+    for (name, job) in JOBS.iter().filter(|(name, _)| options.wants(name)) {
         let once = |_| {
             let desk = TestDesktop::start();
-            job.run(&desk, &mut ours.start(&desk, None))
+            let mut mcp = ours.start(&desk, None);
+            (split::measure(&desk, &mut mcp, |mcp| _ = job.run(&desk, mcp)), mcp.cost)
         };
-        let costs: Vec<_> = (0..starts).map(once).collect();
-        let time = median(costs.iter().map(|cost| cost.time).collect());
+        let Ok(mut runs) = catch_unwind(|| Vec::from_iter((0..options.starts.get()).map(once)))
+        else {
+            failed.push(name);
+            continue;
+        };
+        // All figures are those of the median run, so that they add up.
+        runs.sort_by_key(|(split, _)| split.total);
+        let (split, cost) = &runs[runs.len() / 2];
+        let seconds = [split.total, split.start, split.app, split.ours, split.waiting()]
+            .map(|time| format!("{:.2}", time.as_secs_f64()));
         println!(
-            "| {name} | {} | {} | {:.1} |",
-            costs[0].calls,
-            costs[0].bytes,
-            time.as_secs_f64()
+            "| {name} | {} | {} | {} | {:.2} |",
+            cost.calls,
+            cost.bytes,
+            seconds.join(" | "),
+            split.total.div_duration_f64(split.start + split.app)
         );
     }
-    println!("\n### Long tables\n");
-    println!(
-        "| `tree` | 100 rows, ms | 50,000 rows, ms | ratio | the app grew by, MiB |\n|---|--:|--:|--:|--:|"
-    );
-    for (name, toolkit) in TABLES.into_iter().filter(|(name, _)| wanted(&format!("jobs {name}"))) {
-        let ((short, _), (long, grown)) =
-            (read_table(ours, toolkit, 100)?, read_table(ours, toolkit, 50_000)?);
-        println!(
-            "| {name} | {} | {} | {:.1} | {grown:.1} |",
-            ms(short),
-            ms(long),
-            long.div_duration_f64(short)
-        );
-    }
+    ensure!(failed.is_empty(), "these jobs failed: {failed:?}");
     Ok(())
-}
-
-/// Returns the median time of a read, and how many MiB the app grew by over all the reads.
-fn read_table(ours: &Contender, toolkit: Option<Toolkit>, rows: usize) -> Result<(Duration, f64)> {
-    let desk = TestDesktop::start();
-    let mut mcp = ours.start(&desk, None);
-    let app = toolkit.map(|toolkit| desk.work(toolkit, rows));
-    let pid = match &app {
-        Some(app) => app.pid(),
-        None => {
-            office::skip_first_run(&desk, &[]);
-            let opened = mcp.open(&office::sheet(&desk, rows), &[]).text;
-            opened
-                .split_once(" pid=")
-                .and_then(|(_, rest)| rest.lines().next())
-                .context("no pid")?
-                .parse()?
-        }
-    };
-    // An app keeps laying out its rows for a while after it starts. Wait for that to end, because
-    // it is not part of the cost of reading them.
-    let processor_time = || {
-        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
-        stat.split(' ').skip(13).take(2).collect::<String>()
-    };
-    a11y_tests::eventually("the app to rest", || {
-        let before = processor_time();
-        std::thread::sleep(Duration::from_millis(500));
-        (processor_time() == before).then_some(())
-    });
-    let before = a11y_tests::memory(pid, "RssAnon:");
-    let read =
-        |_| mcp.call("tree", json!({"window": format!("pid:{pid}")})).has("| Customer 2 |").took;
-    Ok((median((0..READS).map(read).collect()), a11y_tests::memory(pid, "RssAnon:") - before))
 }

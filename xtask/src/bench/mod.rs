@@ -1,47 +1,124 @@
-//! `cargo xtask bench`: compares a11y with its peers in one run. `docs/performance.md` describes
-//! the method.
+//! `cargo xtask bench`: compares a11y with its peers in one run, on current toolkits.
+//! `docs/performance.md` describes the method.
 
 mod actions;
 mod blocks;
+mod calls;
 mod capture;
+mod changes;
 mod contender;
 mod desktops;
 mod floor;
-mod growth;
 mod jobs;
 mod latency;
+mod memory;
+mod open;
+mod peer_jobs;
+mod processes;
 mod python;
 mod reads;
 mod report;
+mod sizes;
+mod split;
 mod start;
+mod subject;
 mod windows;
 
-use std::time::Duration;
+use std::num::NonZeroUsize;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use a11y_tests::TestDesktop;
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
 use xshell::Shell;
 
 use crate::setup;
+use crate::system::System;
 use contender::{Contender, Kind};
-use windows::WINDOWS;
 
 const PEERS: &[&str] = &["xa11y==0.15.4", "bad-ass-mcp==1.5.1", "cua-driver==0.37.0"];
 
-/// The packages that the peers need, plus strace to count their calls.
-const PEER_PACKAGES: &[&str] = &["strace", "gir1.2-atspi-2.0", "imagemagick", "xdotool"];
+/// The browser, the packages that the peers need, and strace to count their calls.
+const PACKAGES: &[&str] = &["chromium", "strace", "gir1.2-atspi-2.0", "imagemagick", "xdotool"];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Fresh starts of each app, for the first reads
-    #[arg(long, default_value_t = 3)]
-    starts: usize,
-    /// Only the windows and jobs whose names contain this, or `reads`, `floor`, `growth`, `start`, `actions`, `latency`, `python`, `desktops`, `blocks`, or `capture` for `screenshots` and `ocr`
+    /// Only these parts. Default: those from `reads` to `latency`
     #[arg(long, value_delimiter = ',')]
-    only: Vec<String>,
+    only: Vec<Part>,
+    /// Every part
+    #[arg(long, conflicts_with = "only")]
+    all: bool,
+    /// Only the windows, jobs and apps whose names contain this
+    #[arg(long, value_name = "TEXT")]
+    matching: Option<String>,
+    /// Fresh starts of each app, in `reads`, `jobs`, `changes`, `first-finds` and `floor`
+    #[arg(long, default_value = "1")]
+    starts: NonZeroUsize,
     /// Leave the peers out
     #[arg(long)]
     alone: bool,
+    /// Measure the release binaries as they are
+    #[arg(long)]
+    no_build: bool,
+    /// Measure on this system, which has everything installed
+    #[arg(long, hide = true)]
+    inside: bool,
+    /// The virtual environment of the peers
+    #[arg(long, hide = true, requires = "inside")]
+    peers: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, ValueEnum)]
+enum Part {
+    /// `tree` and `find` beside the peers
+    Reads,
+    /// Where the time of each job goes
+    Jobs,
+    /// The jobs that the peers attempt too
+    PeerJobs,
+    /// Reading again after a small change
+    Changes,
+    /// `open` beside an app's own start
+    Open,
+    /// Ten times the size
+    Sizes,
+    /// Long tables, and whether an app grows from being read
+    Memory,
+    /// Starting, and idling
+    Start,
+    /// `set` and `click` on a form
+    Actions,
+    /// The shell, and `wait`
+    Latency,
+    /// `find` as a first read, beside the peers
+    FirstFinds,
+    /// The D-Bus calls of `tree`, beside the peers
+    Calls,
+    /// A first `tree` beside a bare client
+    Floor,
+    /// Blocks of cells in Calc
+    Blocks,
+    /// A window's screenshot, beside the peers
+    Screenshots,
+    /// How many labels OCR reads
+    Ocr,
+    /// A call from Python
+    Python,
+    /// Private desktops
+    Desktops,
+}
+
+impl Options {
+    fn wants(&self, name: &str) -> bool {
+        self.matching.as_ref().is_none_or(|text| name.contains(text))
+    }
+
+    fn includes(&self, part: Part) -> bool {
+        self.all || self.only.contains(&part) || (self.only.is_empty() && part <= Part::Latency)
+    }
 }
 
 fn median(mut times: Vec<Duration>) -> Duration {
@@ -49,61 +126,80 @@ fn median(mut times: Vec<Duration>) -> Duration {
     times.get(times.len() / 2).copied().unwrap_or_default()
 }
 
-pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
-    setup::packages(shell, &[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS, PEER_PACKAGES])?;
-    setup::browser(shell)?;
-    setup::release(shell)?;
-    a11y_tests::use_binaries(setup::target(shell).join("release"));
+/// Repeats a timed call up to `most` times, and fewer if it is slow. The count is odd, so that the
+/// median favours neither end.
+fn repeat(most: usize, mut call: impl FnMut() -> Result<Duration>) -> Result<Vec<Duration>> {
+    const ENOUGH: Duration = Duration::from_secs(2);
+    let mut times = vec![call()?];
+    while times.len() + 2 <= most && times.iter().sum::<Duration>() < ENOUGH {
+        times.extend([call()?, call()?]);
+    }
+    Ok(times)
+}
 
-    let ours =
-        Contender { kind: Kind::A11y, program: setup::target(shell).join("release/a11y-mcp") };
-    let mut contenders = vec![ours];
+pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
+    if options.inside {
+        return measure_all(shell, options);
+    }
+    if !options.no_build {
+        setup::release(shell)?;
+    }
+    let (system, target) = (System::current(shell)?, setup::target(shell));
+    system.install(&[setup::DESKTOP, setup::TOOLKITS, setup::TEST_APPS, PACKAGES])?;
+    let mut inside = system
+        .command(&[("CARGO_TARGET_DIR", target.as_ref())], std::env::current_exe()?)
+        .args(std::env::args_os().skip(1))
+        .arg("--inside");
     if !options.alone {
-        contenders.extend(Contender::peers(shell, &setup::python(shell, "peers", PEERS)?)?);
+        inside = inside.arg("--peers").arg(setup::python_on(shell, &system, "peers", PEERS)?);
     }
-    let desk = TestDesktop::start();
-    let mut rows = Vec::new();
-    let wanted =
-        |name: &str| options.only.is_empty() || options.only.iter().any(|part| name.contains(part));
-    for window in WINDOWS.iter().filter(|window| wanted(&format!("reads {}", window.name))) {
-        let measure = |contender: &Contender| {
-            eprintln!("{}: {}", window.name, contender.kind.name());
-            reads::measure(&desk, window, contender, options.starts.max(1))
-        };
-        rows.push((window.name, contenders.iter().map(measure).collect::<Result<Vec<_>>>()?));
+    ensure!(std::process::Command::from(inside).status()?.success(), "the benchmark failed");
+    Ok(())
+}
+
+/// A part that fails does not stop those after it, because a whole run takes long.
+fn measure_all(shell: &Shell, options: &Options) -> Result<()> {
+    let binaries = setup::target(shell).join("release");
+    let mut contenders = vec![Contender { kind: Kind::A11y, program: binaries.join("a11y-mcp") }];
+    a11y_tests::use_binaries(binaries);
+    if let Some(peers) = &options.peers {
+        contenders.extend(Contender::peers(shell, peers)?);
     }
-    report::print(&rows);
-    if wanted("floor") {
-        floor::measure(&desk, &contenders[0], options.starts.max(1))?;
+    let mut failed = Vec::new();
+    for &part in Part::value_variants().iter().filter(|&&part| options.includes(part)) {
+        let started = Instant::now();
+        let outcome = catch_unwind(AssertUnwindSafe(|| measure(part, &contenders, options)));
+        if let Ok(Err(error)) = &outcome {
+            eprintln!("{error:#}");
+        }
+        failed.extend((!matches!(outcome, Ok(Ok(())))).then_some(part));
+        eprintln!("{part:?} took {} s", started.elapsed().as_secs());
     }
-    if wanted("growth") {
-        growth::with_changes(&desk, &contenders[0], options.starts.max(1));
-        growth::with_nodes(&desk, &contenders[0]);
+    ensure!(failed.is_empty(), "these parts failed: {failed:?}");
+    Ok(())
+}
+
+fn measure(part: Part, contenders: &[Contender], options: &Options) -> Result<()> {
+    let (ours, desk) = (&contenders[0], TestDesktop::start);
+    match part {
+        Part::Reads => reads::measure(&desk(), contenders, options)?,
+        Part::Jobs => jobs::measure(ours, options)?,
+        Part::PeerJobs => peer_jobs::measure(contenders, options),
+        Part::Changes => changes::measure(&desk(), ours, options.starts.get()),
+        Part::Open => open::measure(&desk(), ours)?,
+        Part::Sizes => sizes::measure(ours, options)?,
+        Part::Memory => memory::measure(ours, options)?,
+        Part::Start => start::measure(&desk(), contenders)?,
+        Part::Actions => actions::measure(&desk(), ours)?,
+        Part::Latency => latency::measure(&desk(), ours)?,
+        Part::FirstFinds => reads::first_finds(&desk(), contenders, options)?,
+        Part::Calls => calls::measure(&desk(), contenders, options)?,
+        Part::Floor => floor::measure(&desk(), ours, options)?,
+        Part::Blocks => blocks::measure(ours),
+        Part::Screenshots => capture::screenshots(&desk(), contenders)?,
+        Part::Ocr => capture::ocr(&desk(), ours)?,
+        Part::Python => python::measure(&desk(), ours)?,
+        Part::Desktops => desktops::measure(&desk()),
     }
-    if wanted("start") {
-        start::measure(&desk, &contenders)?;
-    }
-    if wanted("actions") {
-        actions::measure(&desk, &contenders[0])?;
-    }
-    if wanted("latency") {
-        latency::measure(&desk, &contenders[0])?;
-    }
-    if wanted("desktops") {
-        desktops::measure(&desk);
-    }
-    if wanted("python") {
-        python::measure(&desk, &contenders[0])?;
-    }
-    if wanted("capture screenshots") {
-        capture::screenshots(&desk, &contenders)?;
-    }
-    if wanted("capture ocr") {
-        capture::ocr(&desk, &contenders[0])?;
-    }
-    drop(desk);
-    if wanted("blocks") {
-        blocks::measure(&contenders[0]);
-    }
-    jobs::measure(&contenders[0], &wanted, options.starts.max(1))
+    Ok(())
 }

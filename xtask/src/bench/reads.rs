@@ -1,134 +1,123 @@
-//! Times `tree` and `find` for one server on one window.
+//! Times `tree` and `find` for each server on each window.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use a11y_tests::{App, Mcp, Reply, TestDesktop};
+use a11y_tests::TestDesktop;
 use anyhow::Result;
 
 use super::contender::{Contender, Kind, Query};
-use super::median;
-use super::windows::Window;
+use super::report::{Metric, Row, table, time_figure, truncation_mark};
+use super::windows::{WINDOWS, Window};
+use super::{Options, median, repeat};
 
-/// The minimum and maximum number of warm calls. Calls beyond the minimum are made only while there
-/// is time.
-const WARM_CALLS: (usize, usize) = (3, 21);
-const WARM_TIME: Duration = Duration::from_secs(4);
-/// The header of a D-Bus method call as strace prints it: little-endian, type call, any flags,
-/// version 1.
-const CALL_HEADERS: [&str; 3] = [r"\x6c\x01\x00\x01", r"\x6c\x01\x02\x01", r"\x6c\x01\x04\x01"];
+/// The most warm calls of one kind in one start.
+const WARM_CALLS: usize = 11;
 
-pub(super) struct Timing {
-    pub(super) first: Duration,
-    pub(super) warm: Duration,
-    /// The length of the reply's text.
-    pub(super) bytes: usize,
-    /// Whether the reply contained everything that was asked for.
-    pub(super) complete: bool,
+/// The calls of one kind that a server has answered on a window.
+#[derive(Default)]
+struct Samples {
+    times: Vec<Duration>,
+    /// The length of the last reply's text.
+    bytes: usize,
+    /// Whether the last reply contained everything that was asked for.
+    is_complete: bool,
 }
 
-pub(super) struct Measured {
-    pub(super) kind: Kind,
-    pub(super) tree: Timing,
-    pub(super) find: Timing,
-    /// The warm time for a complete tree, with limits raised if necessary. `None` if the server
-    /// cannot return one.
-    pub(super) whole: Option<Duration>,
-    /// D-Bus calls for a first and for a warm tree.
-    pub(super) calls: [usize; 2],
+impl Samples {
+    fn figure(&self) -> Option<(f64, String)> {
+        time_figure(median(self.times.clone()), self.is_complete)
+    }
 }
 
-struct Bench<'a> {
-    desk: &'a TestDesktop,
+#[derive(Default)]
+struct Reads {
+    first: Samples,
+    tree: Samples,
+    find: Samples,
+    /// The tree with its limits raised. It is asked for only if the usual one is incomplete.
+    whole: Samples,
+}
+
+/// Lets `visit` add to each server's results on each window. a11y has a turn before each peer's, so
+/// that any drift in the machine's speed affects both. Every turn is to start an app of its own,
+/// because one server's reads fill the app's caches for the next.
+fn take_turns<T: Default>(
+    contenders: &[Contender],
+    options: &Options,
+    visit: impl Fn(&Window, &Contender, &mut T) -> Result<()>,
+) -> Result<Vec<Row<T>>> {
+    let mut turns: Vec<_> = (1..contenders.len()).flat_map(|peer| [0, peer]).collect();
+    turns.extend(turns.is_empty().then_some(0));
+    let row = |window: &Window| {
+        eprintln!("{}", window.name);
+        let mut results: Vec<_> = contenders.iter().map(|_| T::default()).collect();
+        for turn in turns.repeat(options.starts.get()) {
+            visit(window, &contenders[turn], &mut results[turn])?;
+        }
+        Ok((window.name, results))
+    };
+    WINDOWS.iter().filter(|window| options.wants(window.name)).map(row).collect()
+}
+
+/// Starts a server and an app that nothing has read. The returned function makes a query up to the
+/// given number of times.
+fn start<'a>(
+    desk: &TestDesktop,
     window: &'a Window,
     contender: &'a Contender,
+) -> impl FnMut(Query, usize, &mut Samples) -> Result<()> + use<'a> {
+    let (mut mcp, app) = (contender.start(desk, None), window.open(desk));
+    move |query, most, samples| {
+        let times = repeat(most, || {
+            let reply = contender.ask(&mut mcp, app.pid(), query)?;
+            samples.bytes = reply.text.len();
+            samples.is_complete = window.is_complete(&reply, query);
+            Ok(reply.took)
+        })?;
+        samples.times.extend(times);
+        Ok(())
+    }
 }
 
 pub(super) fn measure(
     desk: &TestDesktop,
-    window: &Window,
-    contender: &Contender,
-    starts: usize,
-) -> Result<Measured> {
-    let bench = Bench { desk, window, contender };
-    let find = bench.time(Query::Find(window.button), starts)?.0;
-    let (tree, app, mut mcp) = bench.time(Query::Tree, starts)?;
-    let whole = if tree.complete {
-        Some(tree.warm)
-    } else {
-        let (warm, reply) = bench.warm(&mut mcp, &app, Query::WholeTree)?;
-        bench.is_complete(&reply, Query::WholeTree).then_some(warm)
+    contenders: &[Contender],
+    options: &Options,
+) -> Result<()> {
+    let rows = take_turns(contenders, options, |window, contender, reads: &mut Reads| {
+        let mut sample = start(desk, window, contender);
+        sample(Query::Tree, 1, &mut reads.first)?;
+        sample(Query::Tree, WARM_CALLS, &mut reads.tree)?;
+        sample(Query::Find(window.button), WARM_CALLS, &mut reads.find)?;
+        // The usual query to xa11y has its only limit raised already.
+        if !reads.tree.is_complete && contender.kind != Kind::Xa11y {
+            sample(Query::WholeTree, WARM_CALLS, &mut reads.whole)?;
+        }
+        Ok(())
+    })?;
+    let times = |title: &str, samples: fn(&Reads) -> Option<&Samples>| {
+        table(title, contenders, &rows, Metric::Time, |reads| samples(reads)?.figure());
     };
-    drop((mcp, app));
-    Ok(Measured { kind: contender.kind, tree, find, whole, calls: bench.count_calls()? })
+    times("`tree`, warm, ms", |reads| Some(&reads.tree));
+    times("`tree`, first read, ms", |reads| Some(&reads.first));
+    times("`tree`, complete, warm, ms", |reads| {
+        [&reads.tree, &reads.whole].into_iter().find(|samples| samples.is_complete)
+    });
+    times("`find`, warm, ms", |reads| Some(&reads.find));
+    table("`tree`, bytes", contenders, &rows, Metric::Size, |Reads { tree, .. }| {
+        Some((tree.bytes as f64, format!("{}{}", tree.bytes, truncation_mark(tree.is_complete))))
+    });
+    Ok(())
 }
 
-impl Bench<'_> {
-    fn ask(&self, mcp: &mut Mcp, app: &App, query: Query) -> Result<Reply> {
-        let (tool, arguments) = self.contender.call(mcp, app.pid(), query)?;
-        Ok(mcp.call(tool, arguments))
-    }
-
-    fn is_complete(&self, reply: &Reply, query: Query) -> bool {
-        let whole = reply.result.to_string().replace('\\', "");
-        let reports_truncation = ["\"truncated\":true", "_limit\":true", "\"by_depth\":true"]
-            .iter()
-            .any(|flag| whole.contains(flag));
-        !reply.is_error
-            && match query {
-                // A reply may echo the query, so require the role as well as the name.
-                Query::Find(name) => {
-                    let none =
-                        ["\"match_count\":0", "0 matches"].iter().any(|flag| whole.contains(flag));
-                    reply.text.contains(name) && reply.text.contains("button") && !none
-                }
-                _ => reply.text.contains(self.window.last) && !reports_truncation,
-            }
-    }
-
-    fn warm(&self, mcp: &mut Mcp, app: &App, query: Query) -> Result<(Duration, Reply)> {
-        let (started, mut times) = (Instant::now(), Vec::new());
-        loop {
-            let reply = self.ask(mcp, app, query)?;
-            times.push(reply.took);
-            if times.len() >= WARM_CALLS.1
-                || (times.len() >= WARM_CALLS.0 && started.elapsed() > WARM_TIME)
-            {
-                return Ok((median(times), reply));
-            }
-        }
-    }
-
-    /// Times first and warm reads. A first read is a new server's first call on a new app, which
-    /// nothing has read before.
-    fn time(&self, query: Query, starts: usize) -> Result<(Timing, App, Mcp)> {
-        let mut firsts = Vec::new();
-        loop {
-            let (mut mcp, app) =
-                (self.contender.start(self.desk, None), self.window.open(self.desk));
-            firsts.push(self.ask(&mut mcp, &app, query)?.took);
-            if firsts.len() >= starts || firsts[0] > WARM_TIME {
-                let (warm, reply) = self.warm(&mut mcp, &app, query)?;
-                let (bytes, complete) = (reply.text.len(), self.is_complete(&reply, query));
-                return Ok((Timing { first: median(firsts), warm, bytes, complete }, app, mcp));
-            }
-        }
-    }
-
-    /// Counts D-Bus calls with strace, which also sees the calls that go to an app's own socket.
-    fn count_calls(&self) -> Result<[usize; 2]> {
-        let trace = self.desk.0.home().join("trace");
-        let (mut mcp, app) =
-            (self.contender.start(self.desk, Some(&trace)), self.window.open(self.desk));
-        let (tool, arguments) = self.contender.call(&mut mcp, app.pid(), Query::Tree)?;
-        let so_far = || -> Result<usize> {
-            let text = std::fs::read_to_string(&trace)?;
-            Ok(CALL_HEADERS.iter().map(|header| text.matches(header).count()).sum())
-        };
-        let mut count = || -> Result<usize> {
-            let before = so_far()?;
-            mcp.call(tool, arguments.clone());
-            Ok(so_far()? - before)
-        };
-        Ok([count()?, count()?])
-    }
+pub(super) fn first_finds(
+    desk: &TestDesktop,
+    contenders: &[Contender],
+    options: &Options,
+) -> Result<()> {
+    let rows = take_turns(contenders, options, |window, contender, samples| {
+        start(desk, window, contender)(Query::Find(window.button), 1, samples)
+    })?;
+    table("`find`, first read, ms", contenders, &rows, Metric::Time, Samples::figure);
+    Ok(())
 }

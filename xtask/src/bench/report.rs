@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use super::reads::{Measured, Timing};
+use super::contender::Contender;
 
 /// A window and each server's results on it, with a11y first.
-type Row = (&'static str, Vec<Measured>);
+pub(super) type Row<T> = (&'static str, Vec<T>);
 
 /// A time is compared with the best peer's as a speed-up, and a size as a percentage.
 #[derive(Clone, Copy, PartialEq)]
-enum Metric {
+pub(super) enum Metric {
     Time,
     Size,
 }
@@ -19,23 +19,32 @@ pub(super) fn ms(time: Duration) -> String {
     if ms < 20.0 { format!("{ms:.1}") } else { format!("{ms:.0}") }
 }
 
-fn truncation_mark(timing: &Timing) -> &'static str {
-    if timing.complete { "" } else { "\\*" }
+pub(super) fn truncation_mark(is_complete: bool) -> &'static str {
+    if is_complete { "" } else { "\\*" }
+}
+
+/// A time as a figure for [`table`].
+pub(super) fn time_figure(time: Duration, is_complete: bool) -> Option<(f64, String)> {
+    Some((time.as_secs_f64(), format!("{}{}", ms(time), truncation_mark(is_complete))))
+}
+
+pub(super) fn server_headings(contenders: &[Contender]) -> String {
+    contenders.iter().map(|server| format!(" {} |", server.kind.name())).collect()
 }
 
 /// Prints one figure per server, and how a11y compares with the best peer that has a figure.
-fn table(
+pub(super) fn table<T>(
     title: &str,
-    rows: &[Row],
+    contenders: &[Contender],
+    rows: &[Row<T>],
     metric: Metric,
-    figure: impl Fn(&Measured) -> Option<(f64, String)>,
+    figure: impl Fn(&T) -> Option<(f64, String)>,
 ) {
-    let Some((_, servers)) = rows.first() else { return };
-    let names: String = servers.iter().map(|server| format!(" {} |", server.kind.name())).collect();
+    let names = server_headings(contenders);
     let last = if metric == Metric::Time { "times the fastest peer" } else { "of the least peer" };
     println!(
         "\n### {title}\n\n| window |{names} {last} |\n|---|{}",
-        "--:|".repeat(servers.len() + 1)
+        "--:|".repeat(contenders.len() + 1)
     );
     let show = |ratio: f64| {
         if metric == Metric::Time {
@@ -56,29 +65,6 @@ fn table(
     }
     if !ratios.is_empty() {
         let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
-        println!("| geometric mean |{} **{}** |", " |".repeat(servers.len()), show(mean));
+        println!("| geometric mean |{} **{}** |", " |".repeat(contenders.len()), show(mean));
     }
-}
-
-pub(super) fn print(rows: &[Row]) {
-    let time =
-        |time: Duration, mark: &str| Some((time.as_secs_f64(), format!("{}{mark}", ms(time))));
-    table("`tree`, warm, ms", rows, Metric::Time, |m| time(m.tree.warm, truncation_mark(&m.tree)));
-    table("`tree`, first read, ms", rows, Metric::Time, |m| {
-        time(m.tree.first, truncation_mark(&m.tree))
-    });
-    table("`tree`, complete, warm, ms", rows, Metric::Time, |m| time(m.whole?, ""));
-    table("`find`, warm, ms", rows, Metric::Time, |m| time(m.find.warm, truncation_mark(&m.find)));
-    table("`find`, first read, ms", rows, Metric::Time, |m| {
-        time(m.find.first, truncation_mark(&m.find))
-    });
-    table("`tree`, bytes", rows, Metric::Size, |m| {
-        Some((m.tree.bytes as f64, format!("{}{}", m.tree.bytes, truncation_mark(&m.tree))))
-    });
-    table("`tree`, D-Bus calls, first / warm", rows, Metric::Size, |m| {
-        Some((
-            m.calls[1] as f64,
-            format!("{} / {}{}", m.calls[0], m.calls[1], truncation_mark(&m.tree)),
-        ))
-    });
 }

@@ -3,30 +3,17 @@
 use std::time::{Duration, Instant};
 
 use a11y_tests::TestDesktop;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::contender::{Contender, Query};
 use super::median;
+use super::processes::processor_time;
 use super::report::ms;
 use super::windows::QT_FORM;
 
 const STARTS: usize = 11;
 const IDLE: Duration = Duration::from_secs(5);
-
-/// The total processor time of all the process's threads.
-fn processor_time(pid: u32) -> Result<Duration> {
-    let threads = std::fs::read_dir(format!("/proc/{pid}/task"))?.flatten();
-    let nanoseconds = threads.filter_map(|thread| {
-        std::fs::read_to_string(thread.path().join("schedstat"))
-            .ok()?
-            .split(' ')
-            .next()?
-            .parse::<u64>()
-            .ok()
-    });
-    Ok(Duration::from_nanos(nanoseconds.sum()))
-}
 
 pub(super) fn measure(desk: &TestDesktop, contenders: &[Contender]) -> Result<()> {
     println!(
@@ -42,13 +29,12 @@ pub(super) fn measure(desk: &TestDesktop, contenders: &[Contender]) -> Result<()
         let (time, mut mcp) =
             (median((0..STARTS).map(start).collect()), contender.start(desk, None));
         let listed = mcp.request("tools/list", json!({}));
-        let (tool, arguments) = contender.call(&mut mcp, app.pid(), Query::Tree)?;
-        mcp.call(tool, arguments);
+        contender.ask(&mut mcp, app.pid(), Query::Tree)?;
         std::thread::sleep(Duration::from_secs(1));
-        let before = processor_time(mcp.pid())?;
+        let before = processor_time(mcp.pid()).context("the server has ended")?;
         std::thread::sleep(IDLE);
         let (idle, tools) = (
-            processor_time(mcp.pid())?.saturating_sub(before),
+            processor_time(mcp.pid()).context("the server has ended")?.saturating_sub(before),
             listed["tools"].as_array().map_or(0, Vec::len),
         );
         println!(

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use a11y_tests::{App, TestDesktop, eventually};
+use a11y_tests::{App, Reply, TestDesktop, eventually};
+
+use super::contender::Query;
+use super::processes::{group, wait_until_idle};
 
 /// A fixed wait for an app to finish starting. Polling the app instead would warm it up before the
 /// first read.
@@ -14,7 +17,7 @@ pub(super) struct Window {
     /// The name of a button to find.
     pub(super) button: &'static str,
     /// Text from the deepest or last part of the window. A tree without it was truncated.
-    pub(super) last: &'static str,
+    last: &'static str,
 }
 
 pub(super) const WINDOWS: [Window; 6] = [
@@ -62,6 +65,49 @@ impl Window {
     pub(super) fn open(&self, desk: &TestDesktop) -> App {
         open_alone(desk, self.name, self.launch)
     }
+
+    /// Whether the reply contains everything that the query asked for.
+    pub(super) fn is_complete(&self, reply: &Reply, query: Query) -> bool {
+        let whole = reply.result.to_string().replace('\\', "");
+        let reports_truncation = ["\"truncated\":true", "_limit\":true", "\"by_depth\":true"]
+            .iter()
+            .any(|flag| whole.contains(flag));
+        !reply.is_error
+            && match query {
+                // A reply may echo the query, so require the role as well as the name.
+                Query::Find(name) => {
+                    let none =
+                        ["\"match_count\":0", "0 matches"].iter().any(|flag| whole.contains(flag));
+                    reply.text.contains(name) && reply.text.contains("button") && !none
+                }
+                _ => reply.text.contains(self.last) && !reports_truncation,
+            }
+    }
+}
+
+/// The first position and size in a reply of a11y.
+pub(super) fn first_bounds(text: &str) -> Option<[i64; 4]> {
+    let at = text.split_once(" at=")?.1.split_whitespace().next()?;
+    serde_json::from_str(&format!("[{at}]")).ok()
+}
+
+/// How the browser gets to a page.
+#[derive(Clone, Copy)]
+pub(super) enum Opening {
+    AtStartup,
+    ByNavigation,
+}
+
+/// Opens a page with a table, and waits until the browser has built its tree.
+pub(super) fn page(desk: &TestDesktop, rows: usize, opening: Opening) -> App {
+    let page = format!("web_table.html#{rows}");
+    let launch = |desk: &TestDesktop| match opening {
+        Opening::ByNavigation => desk.browser_by_navigation(&page),
+        Opening::AtStartup => desk.browser(&page),
+    };
+    let app = open_alone(desk, "Chromium", launch);
+    wait_until_idle(|| group(app.pid()));
+    app
 }
 
 pub(super) fn open_alone(
