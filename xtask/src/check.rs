@@ -143,7 +143,7 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     shell.set_var("A11Y_TEST_BINARIES", build_binaries(shell)?);
     shell.set_var("A11Y_TEST_PYTHON", python.join("bin/python"));
     shell.set_var("A11Y_TEST_SCHEMAS", setup::mcp_schemas(shell)?);
-    let test = || cmd!(shell, "cargo test --locked --workspace --exclude xtask --no-fail-fast");
+    let test = || cmd!(shell, "cargo test --locked --workspace --exclude xtask");
     if options.quick {
         let skip =
             |names: &[&str]| names.iter().map(|name| format!("--skip={name}")).collect::<Vec<_>>();
@@ -163,12 +163,13 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
         return Ok(());
     }
     if is_full_run {
+        // The run stops at the first target that fails, so that its messages end the log.
         crate::cross::compile_during(shell, || Ok(test().run()?))?;
         // These are the only tests in xtask, whose running binary must not be built again.
         cmd!(shell, "cargo test --locked --workspace --lib --quiet recordings::").run()?;
         crate::python::run(shell, &crate::python::Options::default())?;
     } else {
-        test().args(filter).run()?;
+        test().arg("--no-fail-fast").args(filter).run()?;
     }
     if is_current {
         // These tests are ignored by default, because older releases lack their apps or have other

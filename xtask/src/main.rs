@@ -1,8 +1,11 @@
 //! `cargo xtask`.
 
 #[cfg(target_os = "linux")]
-fn main() -> anyhow::Result<()> {
-    xtask::run()
+fn main() -> std::process::ExitCode {
+    // A backtrace of the task would only push the failing command's own output out of view.
+    let Err(error) = xtask::run() else { return std::process::ExitCode::SUCCESS };
+    eprintln!("Error: {error:#}");
+    std::process::ExitCode::FAILURE
 }
 
 #[cfg(not(target_os = "linux"))]

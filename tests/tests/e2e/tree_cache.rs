@@ -119,3 +119,13 @@ fn a_reply_has_a_far_row_as_it_is_though_its_change_was_not_reported() {
     mcp.click("button 'Pin'").has("Did pin");
     mcp.call("wait", json!({"target": "cell 'No. 300':not([offscreen])"})).starts("present");
 }
+
+#[test]
+fn two_far_rows_of_a_very_long_table_are_seen_to_change_places() {
+    let desk = TestDesktop::start();
+    let app = desk.browser("web_far_rows.html#3000");
+    let mut mcp = desk.mcp_on(&app, "cell 'To 3000'");
+    mcp.read("table", "300").has("| No. 300 |");
+    mcp.click("button 'Lower'").has("Did lower");
+    mcp.read("table", "300").has("| No. 301 |");
+}

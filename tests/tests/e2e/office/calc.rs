@@ -269,3 +269,30 @@ fn a_decimal_point_is_one_whatever_the_language() {
             && !xml.contains(">gone<")
     );
 }
+
+#[test]
+fn an_empty_cell_that_gains_an_error_is_seen_whoever_edits_it() {
+    let desk = TestDesktop::start();
+    office::skip_first_run(&desk, &[]);
+    let mut editor = desk.mcp();
+    editor.open(&office::sheet(&desk, 3), &[]).starts("changed: opened");
+    let mut reader = desk.mcp();
+    let mut errors = |count: usize| {
+        a11y_tests::eventually("the cells with errors", || {
+            let tree = reader.call("tree", json!({"window": "soffice"})).text;
+            (tree.matches("not read: error or empty").count() == count).then_some(())
+        });
+    };
+    errors(0);
+    editor
+        .call("set", json!({"target": "table", "range": "E2", "value": "=1/0"}))
+        .starts("verified");
+    errors(1);
+    editor.call("key", json!({"keys": "Cmd+Z"}));
+    errors(0);
+    editor.call("key", json!({"keys": "Cmd+Y"}));
+    errors(1);
+    editor.call("perform", json!({"target": "table", "action": "select", "range": "E2:E3"}));
+    editor.menu("Sheet > Fill Cells > Fill Down");
+    errors(2);
+}

@@ -136,7 +136,8 @@ pub(super) fn states_of(
     Ok(states.iter().map(|reply| NativeStates::of(reply).unwrap_or_default()).collect())
 }
 
-/// The positions of those `cells` that have a formula.
+/// The positions of those `cells` that have a formula. Calc never frees about 400 bytes for each of
+/// these calls. But their replies cannot be cached, as it sends no event when a cell is edited.
 pub(super) fn with_formulas(
     session: &mut Session,
     cells: Vec<((usize, usize), &Key)>,

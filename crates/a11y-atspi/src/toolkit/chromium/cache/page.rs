@@ -18,6 +18,8 @@ use crate::toolkit::chromium::cache::probes::{self, Probe};
 /// The cost, in objects of a bulk read, below which a tree is not cached. A new read of such a tree
 /// is about as fast.
 const MIN_COST_TO_CACHE: usize = 1500;
+/// From about this many rows on, two calls for each row take less time than one that lists them.
+const MIN_ROWS_TO_CHECK_SINGLY: usize = 3000;
 /// An event also invalidates the descendants of its object, if there are at most this many.
 const MAX_DESCENDANTS: usize = 200;
 
@@ -103,15 +105,37 @@ fn may_have_children(old: &ObjectInfo) -> bool {
     old.children.as_ref().is_some_and(|children| !(is_text && children.is_empty()))
 }
 
+/// Asks each row for its place. Chromium takes quadratic time to list the rows.
+fn has_same_rows(session: &mut Session, list: &Key, rows: &[Key]) -> Result<bool> {
+    if session.query_one(Call::get(list, ACCESSIBLE, "ChildCount"))?.count() != Some(rows.len()) {
+        return Ok(false);
+    }
+    let indexes = session.query_each(rows, |row| Call::on(row, ACCESSIBLE, "GetIndexInParent"))?;
+    if !indexes.iter().zip(0..).all(|(now, index)| now.get::<i32>() == Some(index)) {
+        return Ok(false);
+    }
+    let parents = session.query_each(rows, |row| Call::get(row, ACCESSIBLE, "Parent"))?;
+    Ok(parents.iter().all(|parent| parent.key().as_ref() == Some(list)))
+}
+
 /// Refreshes the probed objects, and returns whether the rest of the cache is still usable. It is
 /// not if the page has scrolled so far that any row may be in view, or if children have been
 /// reordered, since that may have happened in every row.
 fn run_probes(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -> Result<bool> {
     let probes: Vec<_> = probes.iter().filter(|(key, _)| bulk.get(key).is_some()).collect();
+    let mut unchanged_lists = Vec::new();
+    for (key, _) in probes.iter().filter(|(_, probe)| *probe == Probe::LongList) {
+        let rows = bulk.get(key).and_then(|list| list.children.as_deref()).unwrap_or_default();
+        if rows.len() >= MIN_ROWS_TO_CHECK_SINGLY && has_same_rows(session, key, rows)? {
+            unchanged_lists.push(key);
+        }
+    }
     let properties = |key: &Key, probe: Probe| {
         let mut properties = Properties::empty();
+        let lists_children =
+            bulk.get(key).is_some_and(may_have_children) && !unchanged_lists.contains(&key);
         properties.set(Properties::NAME, probe == Probe::Control);
-        properties.set(Properties::CHILDREN, bulk.get(key).is_some_and(may_have_children));
+        properties.set(Properties::CHILDREN, lists_children);
         properties
     };
     let infos =
@@ -196,16 +220,18 @@ pub(crate) fn revalidate(session: &mut Session, elements: &[&Element]) -> Result
         let is_item = element.role.is_item();
         for part in bulk.subtree(key, if is_item { MAX_DESCENDANTS } else { 1 }) {
             let Some(old) = bulk.get(&part) else { continue };
-            let (_, properties) =
-                cached.entry(part).or_insert((old, Properties::NAME | Properties::ROLE));
+            let (_, properties) = cached.entry(part).or_insert((old, Properties::NAME));
+            // A text node cannot be given another role.
+            properties.set(Properties::ROLE, old.role != Native::Static as u32);
             if is_item && may_have_children(old) {
                 *properties |= Properties::CHILDREN;
             }
         }
     }
     let infos = describe(session, cached.iter().map(|(key, (_, properties))| (key, *properties)))?;
-    let is_same = cached.values().zip(&infos).all(|((old, _), now)| {
-        (old.role, old.states, &old.name) == (now.role, now.states, &now.name)
+    let is_same = cached.values().zip(&infos).all(|((old, properties), now)| {
+        (old.states, &old.name) == (now.states, &now.name)
+            && (old.role == now.role || !properties.contains(Properties::ROLE))
             && (now.children.is_none() || now.children == old.children)
     });
     drop(cached);
