@@ -97,6 +97,8 @@ pub(crate) const LAYOUT_TIME: Scaled = scaled_ms(35);
 pub(crate) const HELPER_START_TIMEOUT: Scaled = scaled_ms(4000);
 /// Just over the second that most clocks and counters tick by.
 pub(crate) const TICK_PERIOD: Duration = ms(1100);
+/// How long after an action an app may still be updating the parts that it updates late.
+pub(crate) const LATE_UPDATE_TIME: Duration = ms(1500);
 /// How long an app gets to repaint a canvas after input.
 pub(crate) const REPAINT_TIMEOUT: Scaled = scaled_ms(150);
 pub(crate) const REPAINT_POLL: Duration = ms(15);

@@ -76,7 +76,8 @@ impl Conclusion {
         allow_for_password(op, &mut postcondition, &seen);
         doubt_ambiguous_date(op, &seen);
         let wrong_record = check_sent_record(op, &postcondition.performed, &seen.snapshot);
-        let has_effects = !seen.changes.is_empty() && !seen.facts.has_only_recurring_changes();
+        let has_effects = seen.changes.len() > seen.facts.late_changes
+            && !seen.facts.has_only_recurring_changes();
         record_effect(op, postcondition.proof, &mut seen, has_effects);
         let (mut changes, diff) = list_changes(context, op, postcondition.proof, &mut seen)
             .map_err(|error| in_doubt(&postcondition.performed, &error))?;
@@ -224,6 +225,7 @@ impl Conclusion {
             Basis::Expected => Summary::Expected(performed, expected.unwrap_or_default()),
             Basis::OwnReading | Basis::Changes => Summary::Done(performed),
             Basis::Unreadable => Summary::Unreadable(performed),
+            Basis::LateChanges => Summary::OnlyLateChanges(performed),
             Basis::Pixels => Summary::OnlyPixelsChanged(performed),
             Basis::NoChange => Summary::NoChange(performed, self.took),
         }

@@ -30,6 +30,9 @@ impl fmt::Display for Summary {
             Self::Done(performed) => write!(f, "{performed}"),
             Self::Expected(performed, line) => write!(f, "{performed}, and now there is {line}"),
             Self::Unreadable(performed) => write!(f, "{performed}, which cannot be read back"),
+            Self::OnlyLateChanges(performed) => {
+                write!(f, "{performed}; these changes may be late effects of the action before it")
+            }
             Self::OnlyPixelsChanged(performed) => {
                 write!(f, "{performed}, which changed nothing in the tree")
             }

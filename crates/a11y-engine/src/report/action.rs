@@ -113,6 +113,7 @@ pub enum Summary {
     Expected(Performed, String),
     Unreadable(Performed),
     OnlyPixelsChanged(Performed),
+    OnlyLateChanges(Performed),
     NoChange(Performed, Duration),
     DryRun(DryRun),
 }

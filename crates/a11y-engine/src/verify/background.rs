@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use a11y_core::diff::Change;
+use a11y_core::diff::{Change, ChangedFields};
 use a11y_core::{Role, Traits};
 use foldhash::{HashMap, HashSet};
 
@@ -14,7 +14,7 @@ use crate::report::action::Performed;
 use crate::runtime::per_app::PerApp;
 use crate::snapshot::model::{Node, Snapshot, changed_node};
 use crate::snapshot::reader::Reader;
-use crate::timing::TICK_PERIOD;
+use crate::timing::{LATE_UPDATE_TIME, TICK_PERIOD};
 use crate::verify::observation::{Doubt, Signature};
 use crate::verify::signature::{
     document_of, hash_of, is_fading_message, is_passive_change, is_tick, signature_of,
@@ -29,6 +29,8 @@ const UNPROMPTED: u8 = 3;
 pub(crate) enum ChangeCause {
     Action,
     Doubtful(Doubt),
+    /// This action, or one just before it.
+    SomeAction,
     App,
 }
 
@@ -46,6 +48,10 @@ pub(crate) struct BackgroundChanges {
     last: Option<(Arc<Snapshot>, Instant)>,
     /// Whether there has been an action since changes were last learnt from.
     has_acted: bool,
+    /// When the last action ended, or else when the app was first seen.
+    disturbed_at: Option<Instant>,
+    /// Whether the current action began so soon after that, that late updates may still come.
+    awaits_late_updates: bool,
     /// The documents that have been watched for a whole [`TICK_PERIOD`].
     rested_documents: HashSet<u64>,
     /// The locations that have changed with no action in the last period: once, and repeatedly.
@@ -72,11 +78,17 @@ impl BackgroundChanges {
 
     /// Takes the snapshot that a command ends with.
     pub(crate) fn end_command(&mut self, snapshot: Arc<Snapshot>, now: Instant) {
+        if self.last.is_none() {
+            self.disturbed_at = Some(now);
+        }
         self.learn_since_last_command(&snapshot, now);
         self.last = Some((snapshot, now));
     }
 
     pub(crate) fn begin_action(&mut self, snapshot: &Snapshot, now: Instant) {
+        // An action that has failed leaves no snapshot.
+        self.awaits_late_updates =
+            self.last.is_none() || self.disturbed_at.is_none_or(|at| now < at + LATE_UPDATE_TIME);
         self.learn_since_last_command(snapshot, now);
         self.has_acted = true;
     }
@@ -180,6 +192,15 @@ impl BackgroundChanges {
         if self.ticking.contains(&location) {
             return ChangeCause::App;
         }
+        let node = changed_node(change, before, after);
+        // The focus moves at once, also among the parts that are updated late.
+        let moves_focus = match *change {
+            Change::Modified { fields, .. } => fields.contains(ChangedFields::FOCUS),
+            Change::Added(_) | Change::Removed(_) => node.focused().is_some(),
+        };
+        if node.has(Traits::UPDATES_LATE) && self.awaits_late_updates && !moves_focus {
+            return ChangeCause::SomeAction;
+        }
         let (is_passive, is_tick) =
             (is_passive_change(change, before, after), is_tick(change, before, after));
         let threshold = if is_tick { 2 * AFTER_ACTION } else { UNPROMPTED };
@@ -188,7 +209,6 @@ impl BackgroundChanges {
         let is_recurring = is_passive && recurs && !self.last_doubtful.contains(&wording);
         let is_suspect = is_passive
             && (recurs || self.weight(wording) > 0 || self.ineffective.contains(&hash_of(action)));
-        let node = changed_node(change, before, after);
         let is_unwatched = || !self.rested_documents.contains(&document_of(node));
         // What an app updates late often changes between two commands, which is no sign of a clock.
         let may_tick = !node.has(Traits::UPDATES_LATE)

@@ -78,6 +78,8 @@ pub(crate) struct Observation {
     /// Whether any change is certainly the action's.
     pub(crate) has_effect: bool,
     pub(crate) doubtful: Vec<(Signature, Doubt)>,
+    /// How many changes may as well be the late effects of an earlier action.
+    pub(crate) late_changes: usize,
     pub(crate) expectation: Expectation,
     /// Whether `expect` matches in a window that another process has opened for the app.
     pub(crate) is_expected_elsewhere: bool,

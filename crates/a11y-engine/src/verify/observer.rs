@@ -105,6 +105,7 @@ impl Observer<'_> {
                 ChangeCause::Doubtful(doubt) => {
                     facts.doubtful.push((signature_of(&change, before, &snapshot), doubt))
                 }
+                ChangeCause::SomeAction => facts.late_changes += 1,
                 ChangeCause::App => has_background_changes = true,
             }
             if cause != ChangeCause::App {

@@ -152,7 +152,7 @@ impl Settler {
         } else if !seen.doubtful.is_empty() {
             self.doubts.add(&seen.doubtful, now);
             EffectStatus::Doubtful
-        } else if is_overdue && self.doubts.end().is_none() {
+        } else if is_overdue && self.doubts.end().is_none() && seen.late_changes == 0 {
             EffectStatus::Absent
         } else {
             EffectStatus::Open
@@ -215,8 +215,10 @@ impl Settler {
             {
                 return Some((end.min(self.limit), WaitingFor::DoubtfulChangeToRepeat));
             }
-            let has_other_evidence =
-                self.doubts.has_effect() || watches_pixels || seen.has_other_popups;
+            let has_other_evidence = self.doubts.has_effect()
+                || watches_pixels
+                || seen.has_other_popups
+                || seen.late_changes > 0;
             if requirement == Requirement::Change
                 && !has_other_evidence
                 && now < self.expect_deadline

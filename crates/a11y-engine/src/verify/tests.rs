@@ -228,11 +228,12 @@ prop_compose! {
         target in select(vec![TargetState::Present, TargetState::Passes, TargetState::Gone]),
         expectation in select(vec![Expectation::NotGiven, Expectation::Missing, Expectation::Stale, Expectation::Fresh]),
         doubts in prop::collection::vec((0..3u64, select(vec![Doubt::MayTick, Doubt::Suspect, Doubt::Recurring])), 0..3),
+        late_changes in 0..2usize,
         flags in prop::array::uniform8(prop::bool::weighted(0.3)),
     ) -> Observation {
         let [is_value_changing, has_effect, is_expected_elsewhere, awaits_helper, has_other_popups, has_unfinished_element, has_other_structure, is_refused] = flags;
         let doubtful = doubts.into_iter().map(|(id, doubt)| (Signature { location: id, wording: id }, doubt)).collect();
-        Observation { target, expectation, doubtful, is_value_changing, has_effect, is_expected_elsewhere, awaits_helper, has_other_popups, has_unfinished_element, has_other_structure, is_refused }
+        Observation { target, expectation, doubtful, late_changes, is_value_changing, has_effect, is_expected_elsewhere, awaits_helper, has_other_popups, has_unfinished_element, has_other_structure, is_refused }
     }
 }
 

@@ -27,6 +27,7 @@ pub(crate) enum Basis {
     OwnReading,
     Unreadable,
     Changes,
+    LateChanges,
     Pixels,
     NoChange,
 }
@@ -47,6 +48,7 @@ pub(crate) fn log_reason(judged: Result<(Verdict, Basis), Failure>) -> &'static 
         Ok(Basis::OwnReading) => "the action read its own result",
         Ok(Basis::Unreadable) => "the target cannot be read back",
         Ok(Basis::Changes) => "the tree changed",
+        Ok(Basis::LateChanges) => "only what the app updates late has changed",
         Ok(Basis::Pixels) => "only the pixels changed",
         Ok(Basis::NoChange) => "nothing changed in time, apart from what changes by itself",
         Err(Failure::Mismatch) => "the target was read back with another value",
@@ -80,6 +82,7 @@ pub(crate) fn judge(evidence: &Evidence) -> Result<(Verdict, Basis), Failure> {
         Proof::Given(verdict) => (verdict, Basis::OwnReading),
         Proof::Impossible => (Verdict::Sent, Basis::Unreadable),
         _ if has_changes => (Verdict::Changed, Basis::Changes),
+        _ if seen.late_changes > 0 => (Verdict::Sent, Basis::LateChanges),
         _ if has_repainted => (Verdict::Sent, Basis::Pixels),
         _ => (Verdict::Unchanged, Basis::NoChange),
     };

@@ -40,6 +40,19 @@ fn changes_are_listed_and_a_new_dialog_comes_with_its_contents() {
 }
 
 #[test]
+fn what_an_app_updates_late_is_evidence_only_once_earlier_actions_have_had_their_time() {
+    let harness = Harness::new("window \"W\"\n  button \"Go\"\n  checkbox \"Bold\" late");
+    harness.fake.on("Go", |fake| fake.replace("\"Bold\"", "\"Bold\" checked"));
+    assert_snapshot!(harness.click("button"), @r#"
+    sent: clicked button "Go" [e1]; these changes may be late effects of the action before it
+    ~ checkbox "Bold" checked [e2]
+    "#);
+    harness.fake.replace("\"Bold\" checked", "\"Bold\"");
+    harness.fake.advance(Duration::from_secs(2));
+    assert!(harness.click("button").starts_with("changed: "));
+}
+
+#[test]
 fn focus_moving_to_the_target_and_a_tooltip_are_no_effect() {
     let harness = Harness::new(APP);
     harness.fake.on("Go", |fake| fake.replace("\"Go\"", "\"Go\" focused\n      tooltip \"Goes\""));

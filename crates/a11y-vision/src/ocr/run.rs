@@ -68,10 +68,12 @@ impl Run {
     }
 
     /// Whether it has several shapes that are narrower than they are tall, as letters are and icons
-    /// are not.
+    /// are not. Unlike those of a texture, most of them stand on the baseline.
     pub(super) fn looks_like_words(&self) -> bool {
         let letters = self.letter_count() as i32;
+        let is_on_baseline = |blob: &&Area| (blob.bottom() - self.baseline).abs() <= 1;
         letters >= MIN_WORD_LETTERS
+            && self.blobs.iter().filter(is_on_baseline).count() * 2 > self.blobs.len()
             && (letters * self.size() / 3..=letters * self.size()).contains(&self.area.width)
     }
 
