@@ -259,7 +259,8 @@ class Calls(ABC):
         timeout: float | None = None,
         confirm: Confirm | None = None,
     ) -> Reply:
-        """Read the text in pixels, where there is no tree. Each line has a ref to click.
+        """Read the text in pixels, where there is no tree. Each line has a ref to click. It can
+        miss text, so it proves no absence.
 
         - `window`: As in tree
         - `target`: Only this element

@@ -105,3 +105,15 @@ fn the_gtk4_widget_factory_is_whole_and_tidy() {
         ],
     );
 }
+
+#[test]
+fn open_waits_for_a_file_that_loads_behind_a_progress_bar() {
+    let desk = TestDesktop::start();
+    let (script, file) = (TestDesktop::fixture("qt_loading.py"), desk.write("notes.txt", "Milk"));
+    let arguments = json!({"what": "/usr/bin/python3", "args": [script, file], "confirm": true});
+    desk.mcp()
+        .call("open", arguments)
+        .starts("changed: opened")
+        .has("\"Milk\"")
+        .lacks("progressbar");
+}

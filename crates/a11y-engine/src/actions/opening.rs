@@ -11,7 +11,7 @@ use a11y_core::{Code, Deadline, Error, Result, Role, States, Traits, Unread};
 use crate::command::window_spec::WindowSpec;
 use crate::query::waiter::EventWaiter;
 use crate::report::desktop::{OpenNote, OpenReport};
-use crate::runtime::activity::wait_until_idle;
+use crate::runtime::activity::{Activity, wait_until_idle};
 use crate::runtime::poll::poll;
 use crate::snapshot::cache::OpenedApp;
 use crate::snapshot::labels::ref_of;
@@ -174,23 +174,34 @@ impl Opening<'_> {
         (call.since(self.launched_at) / 4).clamp(shortest, longest)
     }
 
-    /// Waits between two reads. Returns whether the app has been idle for so long that it is not
-    /// still loading the file that its title lacks. A script may have been given a file for its output.
-    fn pause(&self, snapshot: &Snapshot, missing: Option<Missing>, idle_time: Duration) -> bool {
+    /// Whether it may be showing how far it has loaded its file. A progress bar that was there for
+    /// another purpose does not keep the app busy.
+    fn shows_progress(&self, snapshot: &Snapshot) -> bool {
+        self.launch.file_name().is_some()
+            && snapshot.scope_nodes().any(|node| node.role == Role::Progressbar)
+    }
+
+    /// Waits between two reads, and returns what the app did meanwhile.
+    fn pause(
+        &self,
+        snapshot: &Snapshot,
+        missing: Option<Missing>,
+        idle_time: Duration,
+    ) -> Activity {
         let (call, pid) = (&self.reader.call, snapshot.app().pid);
         let interval = call.time(LOAD_INTERVAL);
-        match missing {
+        let (idle_time, longest) = match missing.map(|missing| missing.note) {
             // A window often shows just before its app joins the accessibility API. The time at rest
             // counts only from then, so that moment should not be missed.
-            _ if has_no_tree(snapshot) => self.until.sleep(UNREADABLE_POLL),
-            None => _ = wait_until_idle(call, pid, idle_time, &self.until.within(interval)),
-            Some(Missing { note: Some(OpenNote::TitleLacksFile), .. }) if idle_time < interval => {
-                let until = self.until.within(interval.max(3 * idle_time));
-                return wait_until_idle(call, pid, 2 * idle_time, &until);
+            _ if has_no_tree(snapshot) => (UNREADABLE_POLL, UNREADABLE_POLL),
+            _ if self.shows_progress(snapshot) => (interval / 2, 2 * interval),
+            None => (idle_time, interval),
+            Some(Some(OpenNote::TitleLacksFile)) if idle_time < interval => {
+                (2 * idle_time, interval.max(3 * idle_time))
             }
-            Some(_) => self.until.sleep(interval),
-        }
-        false
+            Some(_) => (interval, interval),
+        };
+        wait_until_idle(call, pid, idle_time, &self.until.within(longest))
     }
 
     /// Reads until the window has its content and has stopped changing. `window` is replaced if a better one opens.
@@ -198,7 +209,7 @@ impl Opening<'_> {
         let call = &self.reader.call;
         let (mut since, mut previous, mut waiter, mut notes) =
             (call.now(), None::<Snapshot>, None, Vec::new());
-        let (idle_time, mut has_stopped_loading) = (self.idle_time(window), false);
+        let (idle_time, mut activity) = (self.idle_time(window), Activity::Unknown);
         loop {
             if let Some(best) = self.best_window(|| true)? {
                 if best.id != window.id {
@@ -243,7 +254,7 @@ impl Opening<'_> {
             waiter
                 .get_or_insert_with(|| EventWaiter::new(call, Some(snapshot.app().id)))
                 .discard_events();
-            let missing = self.missing_from(&snapshot, window);
+            let missing = self.missing_from(&snapshot, window, activity);
             let has_waited = |timeout| call.since(since) > call.time(timeout);
             let has_same_structure = |previous: &Snapshot| {
                 has_no_tree(previous) == has_no_tree(&snapshot)
@@ -255,10 +266,10 @@ impl Opening<'_> {
             };
             let is_at_rest =
                 previous.as_ref().is_some_and(has_same_structure) || has_waited(LOAD_TIMEOUT);
+            // An idle app is not loading the file. A script may have been given it for its output.
             let is_given_up = |missing: Missing| {
-                has_waited(missing.timeout)
-                    || (has_stopped_loading
-                        && matches!(missing.note, Some(OpenNote::TitleLacksFile)))
+                let lacks_title = matches!(missing.note, Some(OpenNote::TitleLacksFile));
+                has_waited(missing.timeout) || (lacks_title && activity == Activity::Idle)
             };
             if is_overdue || (is_at_rest && missing.is_none_or(is_given_up)) {
                 notes.extend(missing.and_then(|missing| missing.note));
@@ -266,7 +277,7 @@ impl Opening<'_> {
             }
             // A window that is too small may yet grow by itself.
             let idle_time = if is_too_small { call.time(LOAD_INTERVAL) } else { idle_time };
-            has_stopped_loading = self.pause(&snapshot, missing, idle_time);
+            activity = self.pause(&snapshot, missing, idle_time);
             previous = Some(snapshot);
         }
     }
@@ -292,7 +303,12 @@ impl Opening<'_> {
         if snapshot.view.scope.is_empty() { Err(closed()) } else { Ok(snapshot) }
     }
 
-    fn missing_from(&self, snapshot: &Snapshot, window: &NativeWindow) -> Option<Missing> {
+    fn missing_from(
+        &self,
+        snapshot: &Snapshot,
+        window: &NativeWindow,
+        activity: Activity,
+    ) -> Option<Missing> {
         let is_real_page = |node: Node| {
             node.role == Role::Document
                 && node.has(Traits::WEB)
@@ -312,7 +328,10 @@ impl Opening<'_> {
             (None, TREE_TIMEOUT)
         } else if self.launch.has_url() && !snapshot.scope_nodes().any(is_real_page) {
             (Some(OpenNote::NoPageYet), LOAD_TIMEOUT)
-        } else if is_splash_screen || snapshot.scope_nodes().any(is_loading) {
+        } else if is_splash_screen
+            || snapshot.scope_nodes().any(is_loading)
+            || (activity == Activity::Busy && self.shows_progress(snapshot))
+        {
             (Some(OpenNote::StillLoading), LOAD_TIMEOUT)
         } else if self.launch.file_name().is_some()
             && !self.shows_file(window)

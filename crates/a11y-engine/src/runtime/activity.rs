@@ -9,6 +9,13 @@ use crate::runtime::call::Call;
 use crate::runtime::processes::Family;
 use crate::timing::ACTIVITY_POLL;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Activity {
+    Idle,
+    Busy,
+    Unknown,
+}
+
 /// The app and all that it has started. None if their work cannot be seen from here.
 fn watchable_pids(call: &Call, pid: u32) -> Option<Vec<u32>> {
     let processes = call.backends.processes.as_deref()?;
@@ -23,21 +30,21 @@ fn watchable_pids(call: &Call, pid: u32) -> Option<Vec<u32>> {
     Some(std::iter::once(app).chain(offspring).map(|process| process.pid).collect())
 }
 
-/// Returns true as soon as the app has been idle for `time`. Otherwise it returns false at `until`.
-pub(crate) fn wait_until_idle(call: &Call, pid: u32, time: Duration, until: &Deadline) -> bool {
+/// Returns as soon as the app has been idle for `time`, and otherwise at `until`.
+pub(crate) fn wait_until_idle(call: &Call, pid: u32, time: Duration, until: &Deadline) -> Activity {
     let mut idle_since = call.now();
     let watched = (time < until.remaining()).then(|| watchable_pids(call, pid)).flatten();
     let Some((pids, processes)) = watched.zip(call.backends.processes.as_deref()) else {
         until.wait();
-        return false;
+        return Activity::Unknown;
     };
     while !until.is_expired() {
         if pids.iter().any(|&pid| processes.is_busy(pid) == Some(true)) {
             idle_since = call.now();
         } else if call.since(idle_since) >= time {
-            return true;
+            return Activity::Idle;
         }
         until.sleep(ACTIVITY_POLL);
     }
-    false
+    Activity::Busy
 }

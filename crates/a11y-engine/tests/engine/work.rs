@@ -47,7 +47,7 @@ fn menus_that_are_missing_or_share_a_name_are_said_to_be() {
     assert!(menu(&plain, "").starts_with("verified: window \"Diff\" [w1] shows no menu bar"));
     let twins = "window \"Diff\"\n  button \"Menu\" opens id=a\n  button \"Menu\" opens id=b";
     let reply = menu(&Harness::new(twins), "Menu > Save");
-    assert!(reply.contains("match: button \"Menu\" [e1]\nmatch: button \"Menu\" [e2]"), "{reply}");
+    assert!(reply.contains("match: button \"Menu\" [e2] in window \"Diff\" [w1]"), "{reply}");
 }
 
 #[test]

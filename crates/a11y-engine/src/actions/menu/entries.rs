@@ -86,9 +86,9 @@ pub(crate) fn pick_entry(entries: &[Node], name: &str, menu: &dyn fmt::Display) 
             let message =
                 format!("{menu} has {} entries named {}", several.len(), quote_short(name));
             Err(Error::new(Code::Ambiguous, message)
-                .with_hint("give window as a title or a ref, or click the one that you mean")
+                .with_hint("click the one that you mean; if they are in different windows, give window")
                 .with_program_hint(
-                    "call window with a title or a ref, or click the one that you mean",
+                    "click the one that you mean; if they are in different windows, call window with a title or a ref",
                 ))
         }
     }

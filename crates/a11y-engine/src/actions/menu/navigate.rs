@@ -50,8 +50,9 @@ fn opens_menu(call: &Call, element: &Element) -> Result<bool> {
 
 /// A window that cannot be read may well have menus, so it must not be said to have none.
 fn require_readable_windows(reader: &Reader, snapshot: &Snapshot) -> Result<()> {
-    let Some(window) = snapshot.scope_roots().find(|root| root.unread.is_some() && root.is_leaf())
-    else {
+    let is_unread =
+        |root: &Node| root.unread.is_some() && root.is_leaf() && root.blocker().is_none();
+    let Some(window) = snapshot.scope_roots().find(is_unread) else {
         return Ok(());
     };
     let message = format!("the menus of {} cannot be read", label_of(reader, window));
@@ -103,7 +104,9 @@ fn find_first_menu(reader: &Reader, snapshot: &Snapshot, path: &[String]) -> Res
     }
     pick_entry(&entries, name, &scope_label(reader, snapshot)).map_err(|error| {
         // These are on the screen, unlike the entries of a menu that is about to be closed.
-        let describe = |entry: &Node| format!("match: {}", label_of(reader, *entry));
+        let describe = |entry: &Node| {
+            format!("match: {} in {}", label_of(reader, *entry), label_of(reader, entry.root()))
+        };
         error.with_details(entries_named(&entries, name).iter().map(describe))
     })
 }
