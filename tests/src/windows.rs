@@ -14,19 +14,16 @@ fn atom(x: &impl Connection, name: &str) -> Option<u32> {
     Some(x.intern_atom(false, name.as_bytes()).ok()?.reply().ok()?.atom)
 }
 
-/// Returns an empty list if the property or the window is missing.
-fn property(x: &impl Connection, window: u32, name: &str) -> Vec<u32> {
-    let read = || {
-        let request = x.get_property(false, window, atom(x, name)?, AtomEnum::ANY, 0, 1000);
-        Some(request.ok()?.reply().ok()?.value32()?.collect())
-    };
-    read().unwrap_or_default()
+/// The list is empty if the property is missing. `None` means that the window or the server is.
+fn property(x: &impl Connection, window: u32, name: &str) -> Option<Vec<u32>> {
+    let request = x.get_property(false, window, atom(x, name)?, AtomEnum::ANY, 0, 1000);
+    Some(request.ok()?.reply().ok()?.value32().into_iter().flatten().collect())
 }
 
 impl TestDesktop {
     pub fn window_count(&self) -> usize {
         let (x, root) = self.0.connect().unwrap();
-        property(&x, root, CLIENTS).len()
+        property(&x, root, CLIENTS).unwrap().len()
     }
 
     /// Reports when each new window is mapped, unless it is a splash screen.
@@ -35,13 +32,15 @@ impl TestDesktop {
         let events = ChangeWindowAttributesAux::new().event_mask(EventMask::PROPERTY_CHANGE);
         x.change_window_attributes(root, &events).unwrap().check().unwrap();
         let splash = atom(&x, "_NET_WM_WINDOW_TYPE_SPLASH").unwrap();
-        let (mut known, (sender, times)) = (property(&x, root, CLIENTS), channel());
+        let (mut known, (sender, times)) = (property(&x, root, CLIENTS).unwrap(), channel());
         std::thread::spawn(move || {
             while x.wait_for_event().is_ok() {
-                let (now, windows) = (Instant::now(), property(&x, root, CLIENTS));
+                let (now, windows) =
+                    (Instant::now(), property(&x, root, CLIENTS).unwrap_or_default());
                 let is_new = |window: &u32| {
                     !known.contains(window)
-                        && !property(&x, *window, "_NET_WM_WINDOW_TYPE").contains(&splash)
+                        && !property(&x, *window, "_NET_WM_WINDOW_TYPE")
+                            .is_some_and(|types| types.contains(&splash))
                 };
                 if windows.iter().any(is_new) && sender.send(now).is_err() {
                     return;
