@@ -4,7 +4,7 @@ use serde_json::json;
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{
     BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt as _, KEY_PRESS_EVENT,
-    KEY_RELEASE_EVENT,
+    KEY_RELEASE_EVENT, KeyButMask,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 
@@ -35,6 +35,11 @@ impl<'a> Person<'a> {
         for (kind, detail) in events {
             x.xtest_fake_input(kind, detail, 0, root, 0, 0, 0).unwrap().check().unwrap();
         }
+        // The window manager holds a click back while it inspects it, and keys would overtake it.
+        eventually("the click to be delivered", || {
+            let held = x.query_pointer(root).unwrap().reply().unwrap().mask;
+            (!held.intersects(KeyButMask::BUTTON1 | KeyButMask::BUTTON3)).then_some(())
+        });
     }
 
     /// Moves the pointer to an element, and waits until the recorder frames it.

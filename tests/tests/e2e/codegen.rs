@@ -166,7 +166,7 @@ fn commands_work_at_the_same_caret_and_a_date_is_one_step() {
     person.point_at("text 'Star this'");
     person.shortcut("Ctrl+Alt+p");
     person.click("text 'Star this'");
-    person.click("spinbutton[name^='Month']");
+    person.click_into("spinbutton[name^='Month']");
     person.type_text("03092026");
     person.wait_for("spinbutton[value='2026']");
     person.click("button 'Save'");
