@@ -60,12 +60,16 @@ pub(crate) struct Entered {
     pub(crate) error: Option<Error>,
     /// Why no other row may follow.
     pub(crate) obstacle: Option<String>,
+    /// Whether the row counts as rejected only because a condition of `on_error` has come to match.
+    pub(crate) is_rejection_inferred: bool,
 }
 
 /// The first step of a row that may have handed it to the app.
 struct Submission {
     index: usize,
     refusals: Vec<Selector>,
+    /// Whether `refusals` are the conditions of `on_error`, as the step has no `rejected` key.
+    are_refusals_inferred: bool,
     expect: Option<Selector>,
     has_expectation: bool,
 }
@@ -147,6 +151,7 @@ impl Entry<'_> {
                 status,
                 obstacle: Some(error.message().to_owned()),
                 error: Some(error),
+                is_rejection_inferred: false,
             };
         }
 
@@ -198,6 +203,8 @@ impl Entry<'_> {
             status: if is_rejected { Status::Rejected } else { status },
             error: Some(error),
             obstacle,
+            is_rejection_inferred: is_rejected
+                && submission.is_some_and(|submission| submission.are_refusals_inferred),
         }
     }
 
@@ -230,7 +237,7 @@ fn finished(unsubmitted: Option<usize>, sent: Sent) -> Entered {
         (Some(_), Sent::More) => Status::InDoubt,
         (Some(_), _) => Status::Failed,
     };
-    Entered { status, error, obstacle: None }
+    Entered { status, error, obstacle: None, is_rejection_inferred: false }
 }
 
 /// The `if` of each step that would run if a step of `unit` failed.
@@ -263,7 +270,8 @@ fn prepare_submission(
         options.refusals.clone_from(&refusals);
         options.expect.clone()
     });
-    Submission { index, refusals, expect, has_expectation }
+    let are_refusals_inferred = step.info.rejected.is_none();
+    Submission { index, refusals, are_refusals_inferred, expect, has_expectation }
 }
 
 /// Whether every other row would fail in the same way, or the person wants the desktop.

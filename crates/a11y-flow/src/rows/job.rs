@@ -21,6 +21,7 @@ use crate::request::RowsRequest;
 use crate::rows::columns::{Columns, require_one_line};
 use crate::rows::entry::{Entered, Entry, Risk, describe, risks_of};
 use crate::rows::lock::ResultsLock;
+use crate::rows::rejections::InferredRejections;
 use crate::rows::results::{Layout, ResultsFile, RowResult, Status, check_copied_row};
 use crate::rows::sheet::{Row, Sheet, column_key};
 use crate::rows::summary::summarize;
@@ -30,6 +31,7 @@ const MAX_INPUT_BYTES: usize = 32 << 20;
 /// After so many new rows in a row have failed without the app rejecting them, the fault is not in the rows.
 const MAX_FAILURES_IN_A_ROW: usize = 10;
 const INTERRUPTED: &str = "the run ended while this row was being entered";
+const DECIDED: &str = "it was in doubt, and was marked as done with decide";
 
 /// A flow and its rows, all of which have been checked.
 pub(crate) struct Job<'a> {
@@ -46,6 +48,7 @@ pub(crate) struct Job<'a> {
 /// The results of a job, which no other run can write for as long as this exists.
 pub(crate) struct OpenResults {
     file: ResultsFile,
+    rejections: InferredRejections,
     _lock: ResultsLock,
 }
 
@@ -261,11 +264,15 @@ impl<'a> Job<'a> {
             .get(&index)
             .filter(|_| result.status == Status::InDoubt)
         {
+            Some(Status::Done) => {
+                RowResult { status: Status::Done, error: DECIDED.to_owned(), ..result }
+            }
             Some(&status) => RowResult { status, error: String::new(), ..result },
             None => result,
         };
         Ok(OpenResults {
             file: ResultsFile::create(path, &layout, results().enumerate().map(decide))?,
+            rejections: InferredRejections::new(results().take(self.input.row_count)),
             _lock: lock,
         })
     }
@@ -285,7 +292,7 @@ impl<'a> Job<'a> {
         let done_before = results.file.count(|status| status == Status::Done);
         let mut durations = Vec::new();
         let stop = self
-            .enter_rows(context, &mut results.file, keep_going, &mut |index, time| {
+            .enter_rows(context, &mut results, keep_going, &mut |index, time| {
                 durations.extend(wants_cases.then_some((index, time)))
             })
             .err();
@@ -321,14 +328,14 @@ impl<'a> Job<'a> {
     fn enter_rows(
         &self,
         context: RunContext,
-        results: &mut ResultsFile,
+        results: &mut OpenResults,
         keep_going: bool,
         on_row: &mut dyn FnMut(usize, Duration),
     ) -> Result<()> {
-        let (executor, total) = (context.executor, results.count(Status::is_safe_to_run));
+        let (executor, total) = (context.executor, results.file.count(Status::is_safe_to_run));
         let (started, mut count, mut failures, mut failures_in_a_row) = (executor.now(), 0, 0, 0);
         for (index, row) in self.input.rows().enumerate() {
-            let earlier = results.status(index);
+            let earlier = results.file.status(index);
             if !earlier.is_safe_to_run() {
                 continue;
             }
@@ -349,7 +356,7 @@ impl<'a> Job<'a> {
                 name: format!("row {}", index + 1),
                 report: report.map(|report| OutputFile { overwrite: true, ..report }),
             };
-            let Entered { status, error, obstacle } =
+            let Entered { status, error, obstacle, .. } =
                 self.enter_row(&entry, &mut bindings, results, index, &row)?;
 
             on_row(index, executor.now() - row_started);
@@ -394,18 +401,18 @@ impl<'a> Job<'a> {
         &self,
         entry: &Entry,
         bindings: &mut Bindings,
-        results: &mut ResultsFile,
+        results: &mut OpenResults,
         index: usize,
         row: &Row,
     ) -> Result<Entered> {
-        let layout = self.layout();
+        let (layout, OpenResults { file: results, rejections, .. }) = (self.layout(), results);
         let in_doubt =
             RowResult { kept: Vec::new(), status: Status::InDoubt, error: INTERRUPTED.to_owned() };
         let entered = entry.enter(bindings, &mut || results.set(&layout, index, row, &in_doubt));
         let mask = entry.context.executor.engine().mask();
         let kept =
             |name: &&str| bindings.kept.get(*name).map(|text| mask.text(text)).unwrap_or_default();
-        let result = RowResult {
+        let mut result = RowResult {
             kept: self.kept_names.iter().map(kept).collect(),
             status: entered.status,
             error: entered
@@ -414,6 +421,9 @@ impl<'a> Job<'a> {
                 .map(|error| describe(&mask.error(error)))
                 .unwrap_or_default(),
         };
+        if entered.is_rejection_inferred {
+            result = rejections.review(index, row, result);
+        }
         results.set(&layout, index, row, &result).map_err(|error| {
             let values = self
                 .kept_names
@@ -428,7 +438,12 @@ impl<'a> Job<'a> {
                 )])
                 .with_details(values)
         })?;
-        Ok(entered)
+        if result.status == Status::Done {
+            for (index, row, rejected) in rejections.confirm() {
+                results.set(&layout, index, &row, &rejected)?;
+            }
+        }
+        Ok(Entered { status: result.status, ..entered })
     }
 }
 

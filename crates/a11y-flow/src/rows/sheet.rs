@@ -45,6 +45,7 @@ pub(crate) struct Sheet {
     shard: Shard,
 }
 
+#[derive(Clone)]
 pub(crate) struct Row {
     pub(crate) line: usize,
     /// One for each header, unless the line ends early.

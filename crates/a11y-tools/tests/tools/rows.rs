@@ -195,6 +195,24 @@ fn a_form_that_on_error_would_close_is_no_rejection_when_it_changes() {
 }
 
 #[test]
+fn a_dialog_that_on_error_dismisses_is_no_rejection_until_a_row_has_succeeded() {
+    let wrong = FLOW.replace("expect: \"text[name^=Receipt]\"", "expect: text \"Saved\"");
+    let erp = Erp::new(&wrong, "customer,amount\nWarned,1\nWarned,2\n");
+    erp.run(json!({}));
+    has(&erp.folder.read("out.csv"), &["no row has succeeded yet"]);
+    erp.run(json!({"resume": true, "decide": ["1=done"]}));
+    erp.run(json!({"resume": true}));
+    assert_eq!(erp.statuses(), ["done", "in_doubt"]);
+    assert_eq!(erp.orders().len(), 2);
+
+    let erp = Erp::new(FLOW, "customer,amount\nRefused,1\nAda,2\n");
+    erp.run(json!({"keep_going": true}));
+    assert_eq!(erp.statuses(), ["rejected", "done"]);
+    erp.run(json!({"resume": true}));
+    assert_eq!(erp.statuses(), ["rejected", "done"]);
+}
+
+#[test]
 fn the_file_says_in_doubt_before_anything_that_may_enter_the_row_is_sent() {
     let marked = FLOW.replace("expect:", "submits: true, expect:");
     for (flow, while_filling_in) in [(FLOW, "in_doubt"), (&marked, "pending")] {
