@@ -12,6 +12,7 @@ mod file_dialog;
 mod filters;
 mod frame;
 mod held;
+mod idle;
 mod keyboard;
 mod keymap;
 pub mod keysyms;

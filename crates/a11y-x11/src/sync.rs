@@ -10,9 +10,11 @@ use x11rb::protocol::xproto::{
     ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt, EventMask, Window,
 };
 
+use crate::clients::{client_pid, is_maker};
+use crate::idle::wait_until_idle;
 use crate::server::{RequestError, Server};
 
-/// The fixed wait for an app that cannot be pinged. It was long enough for the app to load a new
+/// The longest wait for an app that cannot be pinged. It was long enough for the app to load a new
 /// keymap in every measured case.
 const NO_PING_DELAY: Duration = Duration::from_millis(100);
 const POLL_INTERVAL: Duration = Duration::from_millis(3);
@@ -58,7 +60,12 @@ pub(crate) fn wait_for_app(
     let Server { conn, root, atoms } = server;
     let protocols = || server.property(window, atoms.WM_PROTOCOLS)?.into_u32s();
     if !supports_ping(server, window)? {
-        until.sleep(NO_PING_DELAY);
+        // By the end of the round trips below, the server has written the app's events.
+        let until = until.within(NO_PING_DELAY);
+        match client_pid(server, window) {
+            Some(pid) if is_maker(server, window, pid)? => wait_until_idle(pid, &until),
+            _ => until.wait(),
+        }
         return Ok(true);
     }
     let select_events = |mask| {
