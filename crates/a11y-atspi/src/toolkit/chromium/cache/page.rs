@@ -20,6 +20,7 @@ use crate::toolkit::chromium::cache::probes::{self, Probe};
 const MIN_COST_TO_CACHE: usize = 1500;
 /// From about this many rows on, two calls for each row take less time than one that lists them.
 const MIN_ROWS_TO_CHECK_SINGLY: usize = 3000;
+const MAX_UPDATE_ATTEMPTS: usize = 3;
 /// An event also invalidates the descendants of its object, if there are at most this many.
 const MAX_DESCENDANTS: usize = 200;
 
@@ -58,14 +59,41 @@ pub(crate) fn load(session: &mut Session) -> Result<Bulk> {
     }
     cache.probed = None;
     if let Some(((mut bulk, probes), changes)) = cached.zip(changes_so_far)
-        && invalidate(&mut bulk, &changes)
-        && run_probes(session, &mut bulk, &probes)?
+        && update(session, &mut bulk, &probes, changes)?
     {
         session.app.caches.get::<PageCache>().probed =
             Some(probes.into_iter().map(|(key, _)| key).collect());
         return Ok(bulk);
     }
     fetch_bulk(session)
+}
+
+/// Brings the cached objects up to date, and returns whether that was possible.
+fn update(
+    session: &mut Session,
+    bulk: &mut Bulk,
+    probes: &[(Key, Probe)],
+    mut changes: Vec<Change>,
+) -> Result<bool> {
+    for _ in 0..MAX_UPDATE_ATTEMPTS {
+        if !invalidate(bulk, &changes) {
+            break;
+        }
+        if run_probes(session, bulk, probes)? {
+            return Ok(true);
+        }
+        // The page may have changed while it was probed, in which case events say where.
+        let listener = &mut session.app.caches.get::<PageCache>().listener;
+        match listener.as_mut().and_then(|listener| listener.take(session.deadline)) {
+            Some(later) if later.is_empty() => break,
+            Some(later) => changes = later,
+            None => {
+                *listener = None;
+                break;
+            }
+        }
+    }
+    Ok(false)
 }
 
 /// Removes the changed objects, so that the walk queries them again. Returns false if the whole
@@ -106,27 +134,36 @@ fn may_have_children(old: &ObjectInfo) -> bool {
 }
 
 /// Asks each row for its place. Chromium takes quadratic time to list the rows.
-fn has_same_rows(session: &mut Session, list: &Key, rows: &[Key]) -> Result<bool> {
+fn has_same_indexes(session: &mut Session, list: &Key, rows: &[Key]) -> Result<bool> {
     if session.query_one(Call::get(list, ACCESSIBLE, "ChildCount"))?.count() != Some(rows.len()) {
         return Ok(false);
     }
     let indexes = session.query_each(rows, |row| Call::on(row, ACCESSIBLE, "GetIndexInParent"))?;
-    if !indexes.iter().zip(0..).all(|(now, index)| now.get::<i32>() == Some(index)) {
-        return Ok(false);
-    }
+    Ok(indexes.iter().zip(0..).all(|(now, index)| now.get::<i32>() == Some(index)))
+}
+
+fn has_same_parent(session: &mut Session, list: &Key, rows: &[Key]) -> Result<bool> {
     let parents = session.query_each(rows, |row| Call::get(row, ACCESSIBLE, "Parent"))?;
     Ok(parents.iter().all(|parent| parent.key().as_ref() == Some(list)))
 }
 
 /// Refreshes the probed objects, and returns whether the rest of the cache is still usable. It is
 /// not if the page has scrolled so far that any row may be in view, or if children have been
-/// reordered, since that may have happened in every row.
+/// reordered, since that may have happened in every row. `bulk` is then left as it was.
 fn run_probes(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -> Result<bool> {
+    // Except for the first few, a row can keep its index in another parent only if that is a long
+    // list too.
+    let has_several_lists =
+        probes.iter().filter(|(_, probe)| *probe == Probe::LongList).count() > 1;
     let probes: Vec<_> = probes.iter().filter(|(key, _)| bulk.get(key).is_some()).collect();
     let mut unchanged_lists = Vec::new();
     for (key, _) in probes.iter().filter(|(_, probe)| *probe == Probe::LongList) {
         let rows = bulk.get(key).and_then(|list| list.children.as_deref()).unwrap_or_default();
-        if rows.len() >= MIN_ROWS_TO_CHECK_SINGLY && has_same_rows(session, key, rows)? {
+        if rows.len() < MIN_ROWS_TO_CHECK_SINGLY {
+            continue;
+        }
+        let movable = if has_several_lists { rows } else { &rows[..probes::MIN_LONG_LIST_ROWS] };
+        if has_same_indexes(session, key, rows)? && has_same_parent(session, key, movable)? {
             unchanged_lists.push(key);
         }
     }
@@ -141,8 +178,8 @@ fn run_probes(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -
     let infos =
         describe(session, probes.iter().map(|(key, probe)| (key, properties(key, *probe))))?;
     let mut scrolled = 0;
-    for ((key, probe), now) in probes.into_iter().zip(infos) {
-        let Some(old) = bulk.get_mut(key) else { continue };
+    for ((key, probe), now) in probes.iter().zip(&infos) {
+        let Some(old) = bulk.get(key) else { continue };
         let is_reordered = now.children.is_some() && now.children != old.children;
         if is_reordered && matches!(probe, Probe::Row | Probe::States) {
             return Ok(false);
@@ -154,6 +191,12 @@ fn run_probes(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -
                 Probe::Control | Probe::States => 0,
             };
         }
+    }
+    if scrolled >= probes::MARGIN {
+        return Ok(false);
+    }
+    for ((key, probe), now) in probes.into_iter().zip(infos) {
+        let Some(old) = bulk.get_mut(key) else { continue };
         old.states = now.states;
         old.children = now.children.or(old.children.take());
         if *probe == Probe::Control {
@@ -162,7 +205,7 @@ fn run_probes(session: &mut Session, bulk: &mut Bulk, probes: &[(Key, Probe)]) -
             old.reuse = Traits::empty();
         }
     }
-    Ok(scrolled < probes::MARGIN)
+    Ok(true)
 }
 
 /// Caches the nodes of a walk, which no quirk may have changed yet. Returns false if the walk
