@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::contender::Contender;
+use super::processes::{group, processor_time};
 use super::subject::{Content, Subject};
 use super::windows::Opening;
 use super::{Options, median, repeat};
@@ -49,23 +50,49 @@ fn action(content: Content, repeat: usize) -> (&'static str, Value) {
     }
 }
 
-/// Returns the milliseconds of a first `tree`, a warm one, `find` and an action, and the server's
-/// peak memory in MiB.
-fn figures(ours: &Contender, content: Content, size: usize) -> Result<[f64; 5]> {
+/// What one kind of call costs, in milliseconds.
+struct Cost {
+    median: f64,
+    /// The mean processor time of the app's processes, and of the server.
+    app: f64,
+    server: f64,
+}
+
+fn cost_of(
+    subject: &mut Subject,
+    most: usize,
+    mut call: impl FnMut(&mut Subject) -> Duration,
+) -> Result<Cost> {
+    let (app, server) = (group(subject.pid), subject.mcp.pid());
+    let used = || {
+        [&app[..], &[server]]
+            .map(|pids| pids.iter().filter_map(|&pid| processor_time(pid)).sum::<Duration>())
+    };
+    let before = used();
+    let times = repeat(most, || Ok(call(subject)))?;
+    let (after, count) = (used(), times.len() as f64);
+    let ms = |time: Duration| time.div_duration_f64(Duration::from_millis(1));
+    let [app, server] = [0, 1].map(|at| ms(after[at].saturating_sub(before[at])) / count);
+    Ok(Cost { median: ms(median(times)), app, server })
+}
+
+/// Returns the costs of a first `tree`, a warm one, `find` and an action, and the server's peak
+/// memory in MiB.
+fn figures(ours: &Contender, content: Content, size: usize) -> Result<([Cost; 4], f64)> {
     let (mut subject, mut repeats) = (Subject::start(ours, content, size)?, 0);
-    let first = subject.tree().took;
-    let tree = repeat(CALLS, || Ok(subject.tree().took))?;
+    let first = cost_of(&mut subject, 1, |subject| subject.tree().took)?;
+    let tree = cost_of(&mut subject, CALLS, |subject| subject.tree().took)?;
     let query = json!({"selector": selector(content)});
-    let find = repeat(CALLS, || Ok(subject.call("find", query.clone()).starts("1 match").took))?;
-    let act = repeat(CALLS, || {
+    let find = cost_of(&mut subject, CALLS, |subject| {
+        subject.call("find", query.clone()).starts("1 match").took
+    })?;
+    let act = cost_of(&mut subject, CALLS, |subject| {
         repeats += 1;
         let (tool, arguments) = action(content, repeats);
         let outcome = if tool == "set" { "verified" } else { "changed" };
-        Ok(subject.call(tool, arguments).starts(outcome).took)
+        subject.call(tool, arguments).starts(outcome).took
     })?;
-    let [first, tree, find, act] = [first, median(tree), median(find), median(act)]
-        .map(|time| time.div_duration_f64(Duration::from_millis(1)));
-    Ok([first, tree, find, act, subject.mcp.memory("VmHWM:")])
+    Ok(([first, tree, find, act], subject.mcp.memory("VmHWM:")))
 }
 
 pub(super) fn measure(ours: &Contender, options: &Options) -> Result<()> {
@@ -74,10 +101,15 @@ pub(super) fn measure(ours: &Contender, options: &Options) -> Result<()> {
         "| content | size | a new server's `tree`, ms | warm `tree`, ms | `find`, ms | `click` or `set`, ms | peak MiB |"
     );
     println!("|---|{}", "--:|".repeat(6));
+    let mut shares = String::new();
     for (name, content, sizes) in SERIES.into_iter().filter(|(name, ..)| options.wants(name)) {
         let mut last = None::<[f64; 5]>;
         for &size in sizes {
-            let now = figures(ours, content, size)?;
+            let (costs, memory) = figures(ours, content, size)?;
+            let [first, tree, find, act] = costs.each_ref().map(|cost| cost.median);
+            let now = [first, tree, find, act, memory];
+            let cells = costs.map(|cost| format!(" {:.0} + {:.0} |", cost.app, cost.server));
+            shares += &format!("| {name} | {size} |{}\n", cells.concat());
             let cell = |(at, figure): (usize, &f64)| {
                 let ratio = last.map(|last| format!(" (× {:.1})", figure / last[at]));
                 format!(" {figure:.0}{} |", ratio.unwrap_or_default())
@@ -86,5 +118,10 @@ pub(super) fn measure(ours: &Contender, options: &Options) -> Result<()> {
             last = Some(now);
         }
     }
+    println!("\n### The processor time of those calls, the app's + the server's, ms\n");
+    println!(
+        "| content | size | a new server's `tree` | warm `tree` | `find` | `click` or `set` |"
+    );
+    print!("|---|{}\n{shares}", "--:|".repeat(5));
     Ok(())
 }
