@@ -34,6 +34,8 @@ bitflags::bitflags! {
         const SIZE = 1 << 5;
         /// The element moved among its siblings.
         const ORDER = 1 << 6;
+        /// The selected text is formatted differently.
+        const FORMAT = 1 << 7;
     }
 }
 
@@ -191,6 +193,9 @@ fn changed_fields(old: &Element, new: &Element) -> ChangedFields {
     );
     fields.set(ChangedFields::FOCUS, new.is(States::FOCUSED) && !old.is(States::FOCUSED));
     fields.set(ChangedFields::SELECTION, selection_changed && !value_changed);
+    let formats = old.selection_format.as_ref().zip(new.selection_format.as_ref());
+    let format_changed = formats.is_some_and(|(old, new)| old != new);
+    fields.set(ChangedFields::FORMAT, format_changed && !selection_changed && !value_changed);
     fields.set(ChangedFields::SIZE, old.size != new.size);
     fields
 }

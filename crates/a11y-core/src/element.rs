@@ -266,6 +266,9 @@ pub struct Element {
     pub format: Option<Box<CellFormat>>,
     /// The selected range, in characters. An empty range is the caret.
     pub selection: Option<Range<usize>>,
+    /// The text attributes at the start of the selection, such as `weight=700`. They are read with
+    /// `selection`, for a multi-line text in which something is selected.
+    pub selection_format: Option<Box<[String]>>,
 }
 
 impl Element {
@@ -301,6 +304,7 @@ impl Element {
             placeholder: String::new(),
             id: String::new(),
             selection: None,
+            selection_format: None,
         }
     }
 

@@ -56,6 +56,16 @@ fn a_form_is_filled_in_and_asserted_on(toolkit: Toolkit) {
     assert!(expect(&form.locator("dialog")).timeout(Duration::ZERO).to_be_hidden().is_err());
 }
 
+#[test]
+fn a_gtk_3_status_bar_may_hide_widgets_but_no_rows() {
+    let desktop = private_desktop();
+    let (_app, window) = start(&desktop, ("rich_text.py", "gtk"), &[]);
+    expect(&window.locator("status 'Ready'")).to_be_visible().unwrap();
+    let count = |selector| window.locator(selector).timeout(Duration::ZERO).count();
+    assert_eq!(count("status text").unwrap_err().code(), Code::NotFound);
+    assert_eq!(count("row").unwrap(), 0);
+}
+
 fn a_long_table_is_read_whole_and_never_miscounted(toolkit: Toolkit) {
     let desktop = private_desktop();
     let (app, window) = start(&desktop, TestDesktop::work_fixture(toolkit), &["600"]);

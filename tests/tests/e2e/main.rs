@@ -49,6 +49,7 @@ mod qt_views;
 mod reading;
 mod real_apps;
 mod recording;
+mod rich_text;
 mod rows;
 mod schemas;
 mod secrets;

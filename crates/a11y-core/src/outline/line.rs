@@ -1,11 +1,12 @@
 //! Formats one element as a line of an outline.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::RefNamer;
 use crate::range::column_name;
 use crate::text::{pluralize, push_cell, quote, truncate};
-use crate::{Element, NodeId, Role, Size, States, Traits, Tree};
+use crate::{Element, NodeId, Role, Size, States, Traits, Tree, Unread};
 
 pub(super) const UNKNOWN_ROWS: &str = "unknown number of rows";
 pub const UNNAMED: &str = "unnamed";
@@ -110,6 +111,9 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, namer: 
             Some(used) => _ = write!(out, ", nothing past row {}", used.rows),
             None => {}
         }
+        if may_hide_check_boxes(tree, id) {
+            out.push_str(" (not read: unchecked boxes in its empty columns)");
+        }
     }
     // A field can be recognised by its value or position, but only a name says what a button does.
     if element.role.is_pressable() && element.name.is_empty() && tree.descendants(id).is_empty() {
@@ -119,6 +123,17 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, namer: 
     if element.role != Role::Text {
         push_reference(out, &namer.reference(id));
     }
+}
+
+/// Whether a column reads as empty in a toolkit that does not report a box until it is checked.
+fn may_hide_check_boxes(tree: &Tree, table: NodeId) -> bool {
+    let mut is_blank = BTreeMap::new();
+    for (column, cell) in tree.items(table).flat_map(|(_, row)| tree.cells(row)) {
+        *is_blank.entry(column).or_insert(true) &= tree[cell].has(Traits::HIDES_CHECK_BOX)
+            && tree[cell].name.is_empty()
+            && tree.descendants(cell).is_empty();
+    }
+    tree[table].unread != Some(Unread::BlankCells) && is_blank.into_values().any(|blank| blank)
 }
 
 pub(super) fn size_of(tree: &Tree, table: NodeId) -> Size {

@@ -112,6 +112,7 @@ fn may_occur(tree: &Tree, step: &Step, part: NodeId, is_named: bool) -> bool {
         Some(Unread::Canvas | Unread::Denied | Unread::Headers) => {
             is_named && tree.descendants(part).is_empty()
         }
+        Some(Unread::NotExposed) if tree[part].role == Role::Status => is_named,
         Some(Unread::NotExposed) => {
             is_named || step.role.is_some_and(|role| role.is_item() || role == Role::Cell)
         }

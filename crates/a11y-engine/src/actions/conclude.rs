@@ -10,6 +10,7 @@ use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, NodeId, Result, States};
 
 use crate::actions::plan::{ActionContext, Aftermath};
+use crate::command::action::Requirement;
 use crate::input::checked_keys::protect_typed_passwords;
 use crate::input::fading::learn_closed_popups;
 use crate::input::operation::Operation;
@@ -118,9 +119,16 @@ impl Conclusion {
             .take()
             .filter(|_| needs_pixels)
             .and_then(|watch| watch.finish(op.call()));
+        // Nobody reads a step's verdict before the next step runs, which may save or submit.
+        let requirement = match op.options.requirement {
+            Requirement::Nothing if postcondition.lacks_field && context.is_in_batch => {
+                Requirement::Change
+            }
+            given => given,
+        };
         let evidence = Evidence {
             proof: postcondition.proof,
-            requirement: op.options.requirement,
+            requirement,
             seen: seen.facts,
             has_changes,
             has_repainted: matches!(repaint, Some(Repaint::In(_))),
@@ -172,7 +180,7 @@ impl Conclusion {
         tracing::debug!(verdict, because = log_reason(judged), doubtful_changes);
         let (verdict, basis) =
             judged.map_err(|failure| self.error(op, failure).with_details(details()))?;
-        let (summary, notes) = (self.summary(op, basis), self.notes(op));
+        let (summary, notes) = (self.summary(op, basis), self.notes(op, basis));
         Ok(ActionReport {
             verdict,
             summary,
@@ -206,6 +214,9 @@ impl Conclusion {
             Failure::ExpectStale => {
                 format!("{} was there before, and has not changed", self.line(op, self.expected))
             }
+            Failure::RequiredChangeMissing if self.postcondition.lacks_field => {
+                "no field has the focus, and the app has not changed".to_owned()
+            }
             Failure::RequiredChangeMissing => "the app has not changed".to_owned(),
         };
         Error::new(Code::Timeout, format!("{performed}, but {why} in {ms} ms"))
@@ -231,7 +242,7 @@ impl Conclusion {
         }
     }
 
-    fn notes(&self, op: &Operation) -> Vec<Note> {
+    fn notes(&self, op: &Operation, basis: Basis) -> Vec<Note> {
         let Evidence { seen, has_changes, .. } = &self.evidence;
         let passes = seen.target == TargetState::Passes;
         let remarks = [
@@ -241,6 +252,7 @@ impl Conclusion {
                 Note::NothingToSend,
             ),
             (op.log.via == Some(Via::Posted) && op.devices.poster.is_some(), Note::PostedKeys),
+            (self.postcondition.lacks_field && basis == Basis::NoChange, Note::NoFieldFocused),
             (self.after.is_empty(), Note::NoWindowLeft),
             (self.postcondition.has_test() && self.target.is_none(), Note::GoneBeforeReadBack),
             (seen.expectation == Expectation::Stale && !passes, Note::ExpectMatchedBefore),

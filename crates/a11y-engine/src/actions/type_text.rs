@@ -78,8 +78,18 @@ fn type_at_caret(op: &mut Operation, text: &str, method: Typing) -> Result<Postc
         Some(before) if !op.element().role.has_value() => {
             typed_in_document(op, &before, text, performed)
         }
-        _ => Ok(typed_postcondition(performed, op.element(), text)),
+        _ => {
+            let mut postcondition = typed_postcondition(performed, op.element(), text);
+            postcondition.lacks_field = !text.trim().is_empty() && !has_focus_for_text(op.node());
+            Ok(postcondition)
+        }
     }
+}
+
+/// A list counts, as typing may search it and find the item that is selected already.
+fn has_focus_for_text(target: Node) -> bool {
+    target.role.has_value()
+        || target.focused().is_some_and(|holder| !holder.is_root() && !holder.role.is_pressable())
 }
 
 /// The keys are checked before anything is focused, and again against what has the focus then.

@@ -57,6 +57,12 @@ impl fmt::Display for ChangeDetail {
             Self::Excerpt { from, text } => write!(f, "from character {from}: {}", quote(text)),
             Self::LostState(state) => write!(f, "no longer {state}"),
             Self::Selection(selection) => f.write_str(&describe_selection(selection)),
+            Self::Format { gained, .. } if !gained.is_empty() => {
+                write!(f, "the selected text now has {}", quote_all(gained))
+            }
+            Self::Format { lost, .. } => {
+                write!(f, "the selected text no longer has {}", quote_all(lost))
+            }
             Self::Moved => f.write_str("moved"),
         }
     }

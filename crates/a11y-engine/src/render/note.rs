@@ -76,6 +76,7 @@ impl fmt::Display for Note {
             Self::MenuStillOpen => "a menu is still open: press Escape",
             Self::AlsoChangesByItself => "what is listed also changes by itself",
             Self::NothingToSend => "it was so already; nothing was sent",
+            Self::NoFieldFocused => "no field has the focus: give the field as the target",
             Self::NoWindowLeft => "the app has no window left",
             Self::GoneBeforeReadBack => "it went before it could be read back",
             Self::ExpectMatchedBefore => {

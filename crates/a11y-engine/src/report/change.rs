@@ -43,5 +43,10 @@ pub enum ChangeDetail {
     },
     LostState(&'static str),
     Selection(Range<usize>),
+    /// The attributes that the selected text has gained, and those that it has lost.
+    Format {
+        gained: Vec<String>,
+        lost: Vec<String>,
+    },
     Moved,
 }

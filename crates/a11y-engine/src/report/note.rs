@@ -32,6 +32,7 @@ pub enum Note {
     MenuMayBeOpen(String),
     AlsoChangesByItself,
     NothingToSend,
+    NoFieldFocused,
     NoWindowLeft,
     GoneBeforeReadBack,
     ExpectMatchedBefore,

@@ -182,6 +182,14 @@ pub(crate) fn describe_modified(
     if fields.contains(ChangedFields::SELECTION) {
         details.extend(new.selection.clone().map(ChangeDetail::Selection));
     }
+    if fields.contains(ChangedFields::FORMAT) {
+        let only_in = |one: &Element, other: &Element| {
+            let others = other.selection_format.as_deref().unwrap_or_default();
+            let own = one.selection_format.iter().flatten();
+            own.filter(|attribute| !others.contains(attribute)).cloned().collect()
+        };
+        details.push(ChangeDetail::Format { gained: only_in(&new, old), lost: only_in(old, &new) });
+    }
     if fields.contains(ChangedFields::ORDER) {
         details.push(ChangeDetail::Moved);
     }

@@ -22,6 +22,8 @@ pub(crate) struct Postcondition {
     pub(crate) findings: Vec<Finding>,
     /// How long the app may take to report all that the action did.
     pub(crate) report_lag: Duration,
+    /// Whether text was typed while no field had the focus. If nothing changes, the text is lost.
+    pub(crate) lacks_field: bool,
     test: Option<Test>,
     ignored: Option<ChangeFilter>,
 }
@@ -34,6 +36,7 @@ impl Postcondition {
             wanted: String::new(),
             findings: Vec::new(),
             report_lag: Duration::ZERO,
+            lacks_field: false,
             test,
             ignored: None,
         }

@@ -31,7 +31,7 @@ pub(crate) fn refine_widgets(walk: &mut Walk) -> Result<()> {
             element.role = Role::Group;
             element.unread = Some(Unread::NotExposed);
         }
-        if is_blank_status_bar(&walk.nodes[index]) {
+        if is_status_bar(&walk.nodes[index]) {
             walk.nodes[index].element.unread = Some(Unread::NotExposed);
         }
         // WebKit's page is as long as its content and moves when scrolled, so it can seem off
@@ -187,11 +187,10 @@ fn draws_its_own_items(walk: &Walk, index: usize) -> bool {
 }
 
 /// A status bar reports its message as its name, and never lists the widgets that an app has added
-/// to it.
-fn is_blank_status_bar(node: &Node) -> bool {
+/// to it. Nothing tells whether there are any.
+fn is_status_bar(node: &Node) -> bool {
     node.native_role() == Native::StatusBar
         && is_widget(node)
         && node.has(State::Showing)
         && node.children.is_empty()
-        && node.element.name.is_empty()
 }

@@ -142,7 +142,8 @@ pub(super) fn read(
 }
 
 /// Qt adds a new child at the end of its parent's list, and raising or lowering a widget moves it to
-/// one of the ends. So the list is the same if its length and its ends are, and no child has gone.
+/// one of the ends. So it has the same children if its length and its ends are the same, and no
+/// child has gone. `stackUnder` can reorder those in the middle, which then keep their earlier order.
 fn has_same_children(
     session: &mut Session,
     bulk: &Bulk,
