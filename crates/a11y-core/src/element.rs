@@ -149,6 +149,9 @@ bitflags::bitflags! {
         /// It is given as an earlier read found it, which
         /// [`skips_fields`](crate::backend::FetchOptions::skips_fields) has allowed.
         const SKIPPED = 1 << 43;
+        /// A window whose toolkit cuts a key's character to 16 bits, so that an emoji arrives as
+        /// another character.
+        const TRUNCATES_KEYS = 1 << 44;
         /// A command that quits an app, or locks, suspends or ends the session, whatever its name.
         const QUITS = 1 << 62;
     }
@@ -266,7 +269,7 @@ pub struct Element {
     pub format: Option<Box<CellFormat>>,
     /// The selected range, in characters. An empty range is the caret.
     pub selection: Option<Range<usize>>,
-    /// The text attributes at the start of the selection, such as `weight=700`. They are read with
+    /// The text attributes that occur in the selection, such as `weight=700`. They are read with
     /// `selection`, for a multi-line text in which something is selected.
     pub selection_format: Option<Box<[String]>>,
 }

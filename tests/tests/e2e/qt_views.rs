@@ -18,7 +18,7 @@ fn controls_in_cells_and_dates_reach_the_app(toolkit: Toolkit) {
         .lacks("bookkeeping");
     // From 6.8 on, Qt reports an item's box while it is unchecked.
     let first = mcp.call("tree", json!({"target": "table:nth(1)"}));
-    assert_ne!(first.text.contains("cell unchecked"), first.text.contains("not read: unchecked"));
+    assert_ne!(first.text.contains("cell unchecked"), first.text.contains("any unchecked boxes"));
     mcp.set("tablist", "Log").has("Clear Log");
 
     let mut set = |range, value| {

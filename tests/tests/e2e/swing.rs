@@ -45,6 +45,13 @@ fn controls_reach_their_models() {
     app.logs("pin s3cret");
     mcp.call("clipboard", json!({"text": "a😀b"}));
     mcp.call("key", json!({"target": "textbox 'Customer'", "keys": "ctrl+v"})).has("\"a😀b\"");
+    mcp.set("textbox 'Customer'", "𠮷田").starts("verified: ");
+    mcp.call("type", json!({"text": "😀!"})).starts("verified: ");
+    mcp.call("type", json!({"target": "button 'Check'", "text": "a😀"}))
+        .starts("error unsupported")
+        .has("character 2");
+    mcp.call("key", json!({"target": "textbox 'Customer'", "keys": "Enter"}));
+    app.logs(&format!("customer {:?}", Vec::from_iter("𠮷田😀!".chars().map(u32::from))));
 
     mcp.click("button 'Ask'").has("+ dialog \"Select an Option\" modal").has("Ship it today?");
     mcp.click("button 'Check'").starts("error ");

@@ -1,6 +1,5 @@
 //! Loads the fields of an element that are read only on demand.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use a11y_core::text::{from_utf16_range, truncate};
@@ -15,7 +14,7 @@ use crate::protocol::constants::{ACCESSIBLE, LABELLED_BY, SCREEN, TABLE, TEXT, V
 use crate::protocol::key::{Key, address, parse_text_run};
 use crate::protocol::reply::{Reply, find_attribute, parse_bounds, parse_selection};
 use crate::read::grid::locate_row;
-use crate::read::text;
+use crate::read::{selection_format, text};
 use crate::session::context::{FieldRequest, Session};
 
 fn has_text(element: &Element) -> bool {
@@ -182,10 +181,10 @@ pub(crate) fn load(
             .map_or(quirks.end_of_text(), |n| to_i32(n.min(Element::MAX_VALUE_CHARS)));
         batch.add(index, get_text(address(elements[index]), 0, end), store_text);
     }
-    for &index in &selections {
-        request_selection_format(&mut batch, index, elements[index]);
-    }
     session.run_batch(batch, elements)?;
+    for &index in &selections {
+        selection_format::load(session, elements[index])?;
+    }
     for index in selections.into_iter().filter(|_| quirks.uses_utf16_offsets()) {
         let Element { value, selection, .. } = &mut *elements[index];
         *selection = selection
@@ -196,26 +195,6 @@ pub(crate) fn load(
         load_web_value(session, element)?;
     }
     rows.into_iter().try_for_each(|index| measure_row(session, elements[index]))
-}
-
-/// A command such as Bold may change nothing else that can be read. In a page, it changes the tree.
-fn request_selection_format(batch: &mut Batch<&mut Element>, index: usize, field: &Element) {
-    let selected = field.selection.as_ref().filter(|range| !range.is_empty());
-    let Some(selected) = selected.filter(|_| has_long_text(field) && !field.has(Traits::WEB))
-    else {
-        return;
-    };
-    let start = Arguments::Index(to_i32(selected.start));
-    batch.add(
-        index,
-        Call::on(address(field), TEXT, "GetAttributes").with(start),
-        |field, reply| {
-            let run = reply.get::<(BTreeMap<String, String>, i32, i32)>();
-            field.selection_format = run.map(|(attributes, ..)| {
-                attributes.iter().map(|(name, value)| format!("{name}={value}")).collect()
-            });
-        },
-    );
 }
 
 /// Assembles the value of an editable web region. Its text is in the paragraphs inside it, each of

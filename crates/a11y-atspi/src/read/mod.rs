@@ -11,6 +11,7 @@ pub(crate) mod hit_test;
 mod labels;
 mod nodes;
 pub(crate) mod page_text;
+mod selection_format;
 pub(crate) mod text;
 pub(crate) mod text_runs;
 pub(crate) mod unlisted;

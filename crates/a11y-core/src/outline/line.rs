@@ -112,7 +112,7 @@ fn push_element(out: &mut String, tree: &Tree, id: NodeId, style: Style, namer: 
             None => {}
         }
         if may_hide_check_boxes(tree, id) {
-            out.push_str(" (not read: unchecked boxes in its empty columns)");
+            out.push_str(" (not read: any unchecked boxes in its empty columns)");
         }
     }
     // A field can be recognised by its value or position, but only a name says what a button does.

@@ -10,7 +10,7 @@ use crate::input::focus::focus_target;
 use crate::input::ladder::{deliver, send_native};
 use crate::input::operation::Operation;
 use crate::input::paste::paste;
-use crate::input::typing::{replace_by_keys, select_all, type_over_selection};
+use crate::input::typing::{can_type, replace_by_keys, select_all, type_over_selection};
 use crate::policy::intent::Intent;
 use crate::report::action::Performed;
 use crate::report::note::{KeyboardReason, Note};
@@ -118,7 +118,7 @@ fn type_in_place(op: &mut Operation, window: NativeId, text: &str) -> Result<()>
         return retype(op, text);
     };
     if text.contains(['\n', '\t'])
-        || !op.call().backends.input.can_type(text)
+        || !can_type(op, text)
         || !send_native(op, &field, &Action::SelectText(all.clone()))?
         || op.read_text(&field, 0..0)?.selection != Some(all)
     {

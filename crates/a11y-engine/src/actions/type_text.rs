@@ -6,7 +6,7 @@ use std::time::Duration;
 use a11y_core::backend::{Action, NativeId};
 use a11y_core::keys::{Key, Modifier};
 use a11y_core::text::{quote_short, truncate};
-use a11y_core::{Element, Fields, Result, States, Traits};
+use a11y_core::{Element, Fields, Result, Role, States, Traits};
 
 use crate::actions::autocorrection::{TextBeforeCaret, typed_in_document};
 use crate::actions::commit::mark_uncommitted;
@@ -48,7 +48,9 @@ fn type_at_caret(op: &mut Operation, text: &str, method: Typing) -> Result<Postc
     let window = focus_for_typing(op, text, method)?;
     if let Some(field) = op.node().focused().filter(|field| field.role.has_value()) {
         op.narrow_to(field.index())?;
-        op.require_writable_target()?;
+        op.require_writable_target().map_err(|error| {
+            error.with_hint("give an editable field as the target; for a calculator, use key")
+        })?;
     }
     let is_unreadable = op.element().is(States::PASSWORD)
         || op.text.password_field.is_some()
@@ -88,8 +90,13 @@ fn type_at_caret(op: &mut Operation, text: &str, method: Typing) -> Result<Postc
 
 /// A list counts, as typing may search it and find the item that is selected already.
 fn has_focus_for_text(target: Node) -> bool {
-    target.role.has_value()
-        || target.focused().is_some_and(|holder| !holder.is_root() && !holder.role.is_pressable())
+    let ignores_text = |holder: Node| {
+        holder.is_root()
+            || holder.role.is_pressable()
+            || holder.role.is_toggle()
+            || matches!(holder.role, Role::Tablist | Role::Toolbar)
+    };
+    target.role.has_value() || !target.focused().is_none_or(ignores_text)
 }
 
 /// The keys are checked before anything is focused, and again against what has the focus then.

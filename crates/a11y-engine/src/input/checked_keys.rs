@@ -12,7 +12,7 @@ use a11y_core::{Code, Error, Fields, Handle, Result, States, Traits};
 
 use crate::input::keys::press_chords;
 use crate::input::operation::Operation;
-use crate::input::typing::type_in_field;
+use crate::input::typing::{require_intact_keys, type_in_field};
 use crate::policy::intent::Intent;
 use crate::policy::keystrokes::{edits_text, is_paste, keystroke_intents, may_act};
 use crate::secrets::detect::{asks_for_password, part_of_length};
@@ -189,6 +189,7 @@ pub(crate) fn type_checked(
     delay: Duration,
 ) -> Result<()> {
     const MOVERS: &[char] = &['\t', '\n'];
+    require_intact_keys(op, text)?;
     let field = op.element().clone();
     let is_multiline = field.is(States::MULTILINE);
     let keeps_all_keys =

@@ -28,6 +28,36 @@ fn checked_runs(text: &str) -> Vec<String> {
     first.chunks(1).chain(rest.chunks(CHECKED_RUN)).map(String::from_iter).collect()
 }
 
+/// The position, from 1, of the first character that the app would receive as another.
+fn first_truncated(op: &Operation, text: &str) -> Option<usize> {
+    let at = text.chars().position(|character| character.len_utf16() > 1)?;
+    op.node().root().has(Traits::TRUNCATES_KEYS).then_some(at + 1)
+}
+
+/// Whether keys can give the target all of `text`.
+pub(crate) fn can_type(op: &Operation, text: &str) -> bool {
+    op.call().backends.input.can_type(text) && first_truncated(op, text).is_none()
+}
+
+fn may_paste(op: &Operation) -> bool {
+    let target = op.node();
+    // What may be a password stays off the clipboard, so the keyboard refuses all of it.
+    let may_be_secret = target.is(States::PASSWORD)
+        || op.text.password_field.is_some()
+        || op.guard.secret.is_some();
+    target.window().has_tree()
+        && target.has(Traits::TEXT)
+        && target.focused().is_none_or(|holder| holder == target)
+        && !may_be_secret
+}
+
+/// Fails if the app would receive a character of `text` as another, and it cannot be pasted instead.
+pub(crate) fn require_intact_keys(op: &Operation, text: &str) -> Result<()> {
+    let Some(at) = first_truncated(op, text).filter(|_| !may_paste(op)) else { return Ok(()) };
+    let message = format!("the app would take character {at} of the text for another");
+    Err(Error::new(Code::Unsupported, message).with_hint("use type with paste"))
+}
+
 /// Types `text` without watching the focus. What the keyboard cannot type is pasted.
 pub(crate) fn type_unwatched(
     op: &mut Operation,
@@ -35,16 +65,8 @@ pub(crate) fn type_unwatched(
     text: &str,
     delay: Duration,
 ) -> Result<()> {
-    let target = op.node();
-    // What may be a password stays off the clipboard, so the keyboard refuses all of it.
-    let may_be_secret = target.is(States::PASSWORD)
-        || op.text.password_field.is_some()
-        || op.guard.secret.is_some();
-    let may_paste = target.window().has_tree()
-        && target.has(Traits::TEXT)
-        && target.focused().is_none_or(|holder| holder == target)
-        && !may_be_secret;
-    if !may_paste || op.call().backends.input.can_type(text) {
+    require_intact_keys(op, text)?;
+    if !may_paste(op) || can_type(op, text) {
         return send_keys(op, |keyboard, deadline| {
             keyboard.type_text(window, text, delay, deadline)
         });
@@ -72,7 +94,7 @@ pub(crate) fn type_in_field(
     text: &str,
     delay: Duration,
 ) -> Result<()> {
-    let field = watchable_field(op).filter(|_| op.call().backends.input.can_type(text));
+    let field = watchable_field(op).filter(|_| can_type(op, text));
     let Some(field) = field else { return type_unwatched(op, window, text, delay) };
     let total = text.chars().count();
     let (mut sent, mut missed_echoes) = (0, 0);

@@ -21,6 +21,10 @@ pub(super) fn perform_action(
         // The wrapper cannot scroll. Its setter for numbers passes a double where Java expects an
         // object, so it must not be called, for a scroll bar or anything else.
         (Action::Reveal | Action::ShowRow(_) | Action::SetNumber(_), _) => Ok(Delivery::Refused),
+        // The wrapper garbles characters outside the Basic Multilingual Plane.
+        (Action::SetText(text), _) if text.chars().any(|c| c.len_utf16() > 1) => {
+            Ok(Delivery::Refused)
+        }
         // The wheel cannot be aimed at a node of a tree, which has no number.
         (Action::Select, Some((owner, Place::Child(index))))
             if element.role == Role::TreeItem && element.is(States::OFFSCREEN) =>

@@ -55,6 +55,7 @@ pub(super) fn correct_component(walk: &mut Walk, index: usize) {
     let place = Place::of(node.key()).map(|(_, place)| place);
     let is_root = node.parent.is_none();
     let element = &mut node.element;
+    element.traits.set(Traits::TRUNCATES_KEYS, is_root);
     match native {
         Native::CheckBox if is_in_menu => element.role = Role::MenuItemCheckbox,
         Native::RadioButton if is_in_menu => element.role = Role::MenuItemRadio,
@@ -64,8 +65,7 @@ pub(super) fn correct_component(walk: &mut Walk, index: usize) {
             element.traits |= Traits::OPENS_MENU;
             element.states -= States::CHECKABLE | States::CHECKED;
         }
-        // Typing is the only way past a field's own key listeners and input verifier, and the
-        // wrapper's setter garbles characters outside the Basic Multilingual Plane.
+        // Typing is the only way past a field's own key listeners and input verifier.
         Native::Text | Native::PasswordText if !element.is(States::MULTILINE) => {
             element.traits |= Traits::SILENT_ACTION;
         }
