@@ -86,6 +86,9 @@ pub(crate) const CELL_RECHECK_INTERVAL: Scaled = scaled_ms(120);
 
 /// How long an app gets to show an effect. With the last read, that is about half a second.
 pub(crate) const EFFECT_TIMEOUT: Scaled = scaled_ms(470);
+/// A very large window gets this long for each element instead, up to [`BUSY_TIMEOUT`]. Chromium has
+/// taken 3 s to report one click on a page of 50,000.
+pub(crate) const EFFECT_TIME_PER_ELEMENT: Scaled = Scaled(Duration::from_micros(100));
 /// How long an app that has stopped answering gets to finish what the action began.
 pub(crate) const BUSY_TIMEOUT: Scaled = scaled_ms(5000);
 /// Some toolkits show a button pressed for 100 to 250 ms before they act. An earlier read would only

@@ -39,6 +39,7 @@ pub(crate) fn settle(
         requirement: options.requirement,
         expect_timeout: call.timeout_or(options.timeout, WAIT_TIMEOUT),
         watches_pixels: delivered.watches_pixels,
+        element_count: before.tree().ids().len().try_into().unwrap_or(u32::MAX),
         scale: call.settings().time_scale,
     };
     let mut settler = Settler::new(settle_options, start, call.deadline.end());

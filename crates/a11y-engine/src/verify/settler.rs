@@ -8,7 +8,10 @@ use std::time::{Duration, Instant};
 use a11y_policy::TimeScale;
 
 use crate::command::action::Requirement;
-use crate::timing::{BUSY_TIMEOUT, EFFECT_TIMEOUT, HELPER_START_TIMEOUT, LAYOUT_TIME, Timing};
+use crate::timing::{
+    BUSY_TIMEOUT, EFFECT_TIME_PER_ELEMENT, EFFECT_TIMEOUT, HELPER_START_TIMEOUT, LAYOUT_TIME,
+    Timing,
+};
 use crate::verify::doubts::DoubtWatch;
 use crate::verify::observation::{Doubt, Expectation, Observation, Proof, Signature, TargetState};
 
@@ -23,6 +26,8 @@ pub(crate) struct SettleOptions {
     pub(crate) expect_timeout: Duration,
     /// Whether the pixels are compared afterwards, so that a change in the tree is not the only evidence.
     pub(crate) watches_pixels: bool,
+    /// The size of the app's tree before the action.
+    pub(crate) element_count: u32,
     pub(crate) scale: TimeScale,
 }
 
@@ -88,7 +93,8 @@ pub(crate) struct Settler {
 impl Settler {
     pub(crate) fn new(options: SettleOptions, start: Instant, limit: Instant) -> Self {
         let after = |time: Duration| (start + time).min(limit);
-        let effect_timeout = EFFECT_TIMEOUT.at(options.scale);
+        let effect_timeout = (EFFECT_TIME_PER_ELEMENT.at(options.scale) * options.element_count)
+            .clamp(EFFECT_TIMEOUT.at(options.scale), BUSY_TIMEOUT.at(options.scale));
         let awaited = if options.requirement == Requirement::Change {
             options.expect_timeout
         } else {

@@ -99,6 +99,15 @@ fn the_time_scale_gives_a_slow_app_longer() {
 }
 
 #[test]
+fn a_very_large_window_gets_longer_to_show_an_effect() {
+    let is_seen = |(element_count, delay)| {
+        let options = SettleOptions { element_count, ..options(Proof::Changes) };
+        simulate(options, READ_TIME, effect_after(ms(delay))).seen.has_effect
+    };
+    assert_eq!([(4000, 600), (50_000, 3000), (u32::MAX, 6000)].map(is_seen), [false, true, false]);
+}
+
+#[test]
 fn a_value_that_keeps_arriving_is_waited_for_but_not_for_ever() {
     let arriving = |end: Duration| {
         simulate(options(Proof::RequiredTest), READ_TIME, move |time| Observation {
