@@ -49,7 +49,9 @@ fn type_at_caret(op: &mut Operation, text: &str, method: Typing) -> Result<Postc
     if let Some(field) = op.node().focused().filter(|field| field.role.has_value()) {
         op.narrow_to(field.index())?;
         op.require_writable_target().map_err(|error| {
-            error.with_hint("give an editable field as the target; for a calculator, use key")
+            error
+                .with_hint("give an editable field as the target; for a calculator, use key")
+                .with_program_hint("type into an editable field; for a calculator, call key")
         })?;
     }
     let is_unreadable = op.element().is(States::PASSWORD)

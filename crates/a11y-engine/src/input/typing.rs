@@ -55,7 +55,9 @@ fn may_paste(op: &Operation) -> bool {
 pub(crate) fn require_intact_keys(op: &Operation, text: &str) -> Result<()> {
     let Some(at) = first_truncated(op, text).filter(|_| !may_paste(op)) else { return Ok(()) };
     let message = format!("the app would take character {at} of the text for another");
-    Err(Error::new(Code::Unsupported, message).with_hint("use type with paste"))
+    Err(Error::new(Code::Unsupported, message)
+        .with_hint("use type with paste")
+        .with_program_hint("paste it instead"))
 }
 
 /// Types `text` without watching the focus. What the keyboard cannot type is pasted.
