@@ -15,7 +15,7 @@ use super::{Options, median, repeat};
 const CALLS: usize = 5;
 
 const SERIES: [(&str, Content, &[usize]); 6] = [
-    // A first read of 2,500 rows runs out of time in both toolkits.
+    // Both toolkits take about half a minute to list 2,500 rows, so a first read runs out of time.
     ("Qt 6 form, rows", Content::Form("qt_grid.py"), &[25, 250]),
     ("GTK 3 form, rows", Content::Form("gtk_grid.py"), &[25, 250]),
     ("Chromium, rows", Content::Page(Opening::AtStartup), &[100, 1000, 10_000]),
