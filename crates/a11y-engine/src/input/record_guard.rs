@@ -46,8 +46,8 @@ pub(crate) fn learn_earlier_moves(op: &Operation, background: &BackgroundChanges
     };
     let Some(moved) = record.find_move(&last, op.snapshot()) else { return };
     learn_move(op, &record, moved);
-    // A refill that no action can have caused is enough evidence by itself, so it counts twice.
-    if moved.is_refill && !background.has_acted() {
+    // A move that no action can have caused is enough evidence by itself, so it counts twice.
+    if !background.has_acted() {
         learn_move(op, &record, moved);
     }
 }

@@ -56,6 +56,26 @@ fn a_click_that_selects_another_row_is_a_mismatch() {
     );
 }
 
+#[test]
+fn the_pointer_watches_for_the_next_move_of_a_list_that_has_gained_a_row_by_itself() {
+    let queue = |names: &[&str]| {
+        let row = |(place, name)| {
+            format!("\n  option \"{name}\" id={name} inert at=0,{},80,20", place * 20)
+        };
+        format!("window \"W\"\n listbox{}", names.iter().enumerate().map(row).collect::<String>())
+    };
+    let is_watched = |now: &[&str]| {
+        let harness = Harness::new(&queue(&["Ada", "Bob"]));
+        harness.tree();
+        harness.fake.show(&queue(now));
+        let started = harness.fake.elapsed();
+        assert!(harness.click("'Bob'").contains("used the pointer"));
+        harness.fake.elapsed() - started > Duration::from_secs(3)
+    };
+    assert!(is_watched(&["Chen", "Ada", "Bob"]));
+    assert!(!is_watched(&["Ada", "Bob", "Chen"]));
+}
+
 const PAGE: &str = "window \"W\"\n document = \"https://a.test/\" web id=page\n  button \"Go\"\n  text \"Up 1\" id=clock";
 
 #[test]
