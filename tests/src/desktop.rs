@@ -2,11 +2,15 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError::Timeout};
+use std::time::Duration;
 
 use a11y_platform::headless::{Headless, Options};
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 use x11rb::protocol::xproto::{ConnectionExt, MapState};
 
+use crate::named::processes_in;
 use crate::{App, Mcp, Reply, WAIT_TIMEOUT, binary, root};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +28,28 @@ pub struct TestDesktop(pub Headless);
 impl TestDesktop {
     pub fn start() -> Self {
         Self::with(&Options::default())
+    }
+
+    /// Runs `work` while the desktop's process called `name` gets a tenth of its time, as on a busy
+    /// machine. The kernel cuts a name to 15 bytes.
+    pub fn with_slow_process(&self, name: &str, work: impl FnOnce()) {
+        let processes = processes_in(self.0.path());
+        let (pid, _) = processes.into_iter().find(|(_, it)| it == name).expect(name);
+        let pid = Pid::from_raw(pid as i32).unwrap();
+        let (working, work_ended) = mpsc::channel::<()>();
+        let is_working =
+            move |ms| work_ended.recv_timeout(Duration::from_millis(ms)) == Err(Timeout);
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                while is_working(2) {
+                    kill_process(pid, Signal::STOP).unwrap();
+                    is_working(18);
+                    kill_process(pid, Signal::CONT).unwrap();
+                }
+            });
+            let _working = working;
+            work();
+        });
     }
 
     pub fn fixture(name: &str) -> PathBuf {

@@ -68,19 +68,24 @@ pub struct DesktopTraces {
 impl DesktopTraces {
     /// The processes that have its variables, with their names.
     pub fn processes(&self) -> Vec<(u32, String)> {
-        let variable = format!("A11Y_HEADLESS_DESKTOP={}\0", self.folder.display());
-        let process = |path: &Path| {
-            let variables = std::fs::read(path.join("environ")).ok()?;
-            String::from_utf8_lossy(&variables).contains(&variable).then_some(())?;
-            let name = std::fs::read_to_string(path.join("comm")).ok()?;
-            Some((path.file_name()?.to_str()?.parse().ok()?, name.trim().to_owned()))
-        };
-        std::fs::read_dir("/proc").unwrap().flatten().filter_map(|it| process(&it.path())).collect()
+        processes_in(&self.folder)
     }
 
     pub fn are_gone(&self) -> bool {
         !self.folder.exists() && !self.socket.exists() && self.processes().is_empty()
     }
+}
+
+/// The processes that have the variables of the private desktop in `folder`, with their names.
+pub(crate) fn processes_in(folder: &Path) -> Vec<(u32, String)> {
+    let variable = format!("A11Y_HEADLESS_DESKTOP={}\0", folder.display());
+    let process = |path: &Path| {
+        let variables = std::fs::read(path.join("environ")).ok()?;
+        String::from_utf8_lossy(&variables).contains(&variable).then_some(())?;
+        let name = std::fs::read_to_string(path.join("comm")).ok()?;
+        Some((path.file_name()?.to_str()?.parse().ok()?, name.trim().to_owned()))
+    };
+    std::fs::read_dir("/proc").unwrap().flatten().filter_map(|it| process(&it.path())).collect()
 }
 
 pub fn kill(pid: u32) {

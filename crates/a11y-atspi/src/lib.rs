@@ -216,6 +216,11 @@ impl Accessibility for Atspi {
         self.with_source(element.handle.app, deadline, |source| source.perform(element, action))
     }
 
+    fn flush_keys(&self, app: AppId, deadline: &Deadline) {
+        // The keys have been sent, and the next read will show whether the app has frozen or exited.
+        _ = self.with_session(app, deadline, |session| session.quirks.flush_keys(session));
+    }
+
     fn watch(&self, app: AppId, deadline: &Deadline) -> Result<Box<dyn Watch>> {
         let peer = lock(&self.registry, deadline)?.register_for_events(app, deadline)?;
         Ok(Box::new(Listener::start(&peer, deadline)?))

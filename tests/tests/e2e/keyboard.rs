@@ -6,9 +6,10 @@ use x11rb::connection::Connection;
 use x11rb::protocol::xkb::{BoolCtrl, ConnectionExt as _, Group, ID, SetControlsRequest};
 use x11rb::protocol::xproto::{ConnectionExt, ModMask};
 
-use crate::{Form, on_every_toolkit};
+use crate::{Form, on_every_toolkit, on_gtk_and_qt, work};
 
 on_every_toolkit!(any_text_arrives_exactly_on_any_layout, chords_and_the_caret);
+on_gtk_and_qt!(a_key_is_not_overtaken_while_the_registry_is_slow);
 
 /// For each layout, this text has more missing characters than there are spare keys.
 const TEXT: &str = "Zy@{|}~^` äÖß€é Привет, ЁЖ! αβΓ 日本語のテキストです。😀 e\u{301}";
@@ -138,4 +139,16 @@ fn keypad_lock_and_media_keys_arrive() {
     pressed.retain(|line| !line.contains("Shift") && !line.contains("Num_Lock"));
     let names = ["KP_7", "KP_Add", "KP_Enter", "Scroll_Lock", "AudioPlay", "z"];
     assert_eq!(pressed, names.map(|name| format!("key {name}")));
+}
+
+/// Toolkits offer each key to AT-SPI's registry before they handle it. Stepping Qt's spin box sends a
+/// key, and then moves the focus away.
+fn a_key_is_not_overtaken_while_the_registry_is_slow(toolkit: Toolkit) {
+    let (mut mcp, app, desk) = work(toolkit, 3);
+    desk.with_slow_process("at-spi2-registr", || {
+        for number in 2..=6 {
+            mcp.perform("spinbutton", "increment").starts("verified: ");
+            app.logs(&format!("copies {number}"));
+        }
+    });
 }

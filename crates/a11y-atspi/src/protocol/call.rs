@@ -7,7 +7,7 @@ use serde::Serialize;
 use zbus::Message;
 use zbus::zvariant::{Type, Value};
 
-use crate::protocol::constants::{ACCESSIBLE, PROPERTIES, ROOT, TABLE, TEXT, VALUE};
+use crate::protocol::constants::{ACCESSIBLE, PROPERTIES, REGISTRY, ROOT, TABLE, TEXT, VALUE};
 use crate::protocol::key::Key;
 
 #[derive(Clone, Debug)]
@@ -66,6 +66,13 @@ impl Call {
     /// A call that the app's main loop must answer. D-Bus's own ping is answered without it.
     pub(crate) fn ping() -> Self {
         Self::new(ROOT, ACCESSIBLE, "GetRole")
+    }
+
+    /// A call that the registry answers only after the keys that apps have offered it. It queues the
+    /// calls to this object, and answers those to its other objects at once.
+    pub(crate) fn ping_key_controller() -> Self {
+        let controller = format!("{REGISTRY}/org/a11y/atspi/registry/deviceeventcontroller");
+        Self::new(controller, "org.freedesktop.DBus.Introspectable", "Introspect")
     }
 
     pub(crate) fn with(self, arguments: Arguments) -> Self {

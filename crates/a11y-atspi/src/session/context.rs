@@ -272,6 +272,11 @@ pub(crate) trait Quirks: Sync {
     ) -> Result<Delivery> {
         self.base().perform(session, element, action)
     }
+
+    /// Waits until the app has handled the keys that it has received.
+    fn flush_keys(&self, session: &mut Session) -> Result<()> {
+        self.base().flush_keys(session)
+    }
 }
 
 impl dyn Quirks {

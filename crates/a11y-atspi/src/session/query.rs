@@ -124,6 +124,16 @@ impl Session<'_> {
         Ok(std::array::from_fn(|index| replies[index].clone()))
     }
 
+    /// Waits a short time for the answer to `ping`. An app that takes longer may only be busy with
+    /// what it was just sent, so it is not remembered as unresponsive.
+    pub(crate) fn ping_briefly(&mut self, ping: Call) -> Result<()> {
+        let was_unresponsive = self.app.is_unresponsive;
+        self.use_short_timeout();
+        let answer = self.query_one(ping);
+        self.app.is_unresponsive &= was_unresponsive;
+        answer.map(drop)
+    }
+
     /// Makes one call for each of `items`.
     pub(crate) fn query_each<T>(
         &mut self,

@@ -180,4 +180,8 @@ impl Quirks for Standard {
     ) -> Result<Delivery> {
         perform_standard(session, element, action)
     }
+
+    fn flush_keys(&self, _: &mut Session) -> Result<()> {
+        Ok(())
+    }
 }

@@ -331,6 +331,10 @@ pub trait Accessibility: Send + Sync {
     /// Fails with [`InDoubt`](crate::Code::InDoubt) if the action was sent but not answered.
     fn perform(&self, element: &Element, action: &Action, deadline: &Deadline) -> Result<Delivery>;
 
+    /// Waits briefly until the app has handled the keys that it has received. A toolkit may hold a
+    /// key back, and let a later action or click overtake it.
+    fn flush_keys(&self, _: AppId, _: &Deadline) {}
+
     fn watch(&self, app: AppId, deadline: &Deadline) -> Result<Box<dyn Watch>>;
 
     /// Saves what the API reports about one app's `windows`, and changes nothing in the app. Every

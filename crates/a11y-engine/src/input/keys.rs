@@ -25,6 +25,10 @@ pub(crate) fn send_keys(
         }
     };
     op.log.via = Some(via?);
+    if op.node().window().has_tree() {
+        let call = op.call();
+        call.accessibility().flush_keys(op.element().handle.app, &call.deadline);
+    }
     Ok(())
 }
 

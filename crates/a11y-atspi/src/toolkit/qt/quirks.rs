@@ -173,4 +173,16 @@ impl Quirks for Qt {
     ) -> Result<Delivery> {
         perform_action(session, element, action)
     }
+
+    /// Qt offers each key to the registry, and goes on with other work. Only when the registry has
+    /// answered does it queue the key, for whichever widget has the focus by then.
+    ///
+    /// The bus keeps messages in order, so each ping proves one step: Qt has made the offer, the
+    /// registry has answered it, Qt has queued the key, and Qt has handled it.
+    fn flush_keys(&self, session: &mut Session) -> Result<()> {
+        for ping in [Call::ping(), Call::ping_key_controller(), Call::ping(), Call::ping()] {
+            session.ping_briefly(ping)?;
+        }
+        Ok(())
+    }
 }
