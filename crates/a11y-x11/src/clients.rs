@@ -22,15 +22,15 @@ fn namespace_pids(pid: u32) -> Vec<u32> {
     pids.split_whitespace().filter_map(|pid| pid.parse().ok()).chain([pid]).collect()
 }
 
-/// Whether `pid` is, in our own namespace, the process that made the window.
-pub(crate) fn is_maker(server: &Server, window: Window, pid: u32) -> Result<bool, RequestError> {
+/// The process that made the window, if its pid in our own namespace is certain.
+pub(crate) fn maker_pid(server: &Server, window: Window) -> Result<Option<u32>, RequestError> {
     let shares_namespace =
         client_pid(server, server.conn.setup().resource_id_base) == Some(std::process::id());
     // A client that forwards another's windows is not the process that they claim to be of.
     let claimed = server.property(window, server.atoms._NET_WM_PID)?.into_u32s()?.pop();
-    Ok(shares_namespace
-        && client_pid(server, window) == Some(pid)
-        && claimed.is_none_or(|claimed| namespace_pids(pid).contains(&claimed)))
+    Ok(client_pid(server, window).filter(|&pid| {
+        shares_namespace && claimed.is_none_or(|claimed| namespace_pids(pid).contains(&claimed))
+    }))
 }
 
 /// The window manager, and whatever draws the desktop's background and icons.

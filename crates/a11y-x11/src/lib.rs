@@ -99,7 +99,9 @@ impl WindowSystem for X11 {
 
     fn is_pid_certain(&self, window: &NativeWindow, deadline: &Deadline) -> Result<bool> {
         let Some(pid) = window.pid else { return Ok(false) };
-        self.with_server(deadline, |server| clients::is_maker(server, window_id(window.id), pid))
+        self.with_server(deadline, |server| {
+            Ok(clients::maker_pid(server, window_id(window.id))? == Some(pid))
+        })
     }
 
     fn desktop_pids(&self, deadline: &Deadline) -> Result<Vec<u32>> {

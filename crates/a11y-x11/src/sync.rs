@@ -10,7 +10,7 @@ use x11rb::protocol::xproto::{
     ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt, EventMask, Window,
 };
 
-use crate::clients::{client_pid, is_maker};
+use crate::clients::maker_pid;
 use crate::idle::wait_until_idle;
 use crate::server::{RequestError, Server};
 
@@ -62,9 +62,9 @@ pub(crate) fn wait_for_app(
     if !supports_ping(server, window)? {
         // By the end of the round trips below, the server has written the app's events.
         let until = until.within(NO_PING_DELAY);
-        match client_pid(server, window) {
-            Some(pid) if is_maker(server, window, pid)? => wait_until_idle(pid, &until),
-            _ => until.wait(),
+        match maker_pid(server, window)? {
+            Some(pid) => wait_until_idle(pid, &until),
+            None => until.wait(),
         }
         return Ok(true);
     }

@@ -200,6 +200,11 @@ pub(crate) fn get_text(key: &Key, start: i32, end: i32) -> Call {
     Call::on(key, TEXT, "GetText").with(Arguments::Pair(start, end))
 }
 
+/// The attributes of the run of text at `offset`, with the run's start and end.
+pub(crate) fn get_text_attributes(key: &Key, offset: i32) -> Call {
+    Call::on(key, TEXT, "GetAttributes").with(Arguments::Index(offset))
+}
+
 pub(crate) fn get_attributes(key: &Key) -> Call {
     Call::on(key, ACCESSIBLE, "GetAttributes")
 }

@@ -5,8 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use a11y_core::{Element, Result, States, Traits};
 
-use crate::protocol::call::{Arguments, Call, to_i32};
-use crate::protocol::constants::TEXT;
+use crate::protocol::call::{get_text_attributes, to_i32};
 use crate::protocol::key::address;
 use crate::session::context::Session;
 
@@ -22,7 +21,7 @@ pub(super) fn load(session: &mut Session, field: &mut Element) -> Result<()> {
     let (mut offset, end) = (to_i32(selected.start), to_i32(selected.end));
     let mut found = BTreeSet::new();
     for _ in 0..MAX_RUNS {
-        let call = Call::on(address(field), TEXT, "GetAttributes").with(Arguments::Index(offset));
+        let call = get_text_attributes(address(field), offset);
         let run = session.query_one(call)?.get::<(HashMap<String, String>, i32, i32)>();
         let Some((attributes, _, run_end)) = run else { return Ok(()) };
         found.extend(attributes.iter().map(|(name, value)| format!("{name}={value}")));

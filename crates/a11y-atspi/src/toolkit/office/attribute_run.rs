@@ -2,9 +2,6 @@
 
 use std::collections::HashMap;
 
-use crate::protocol::call::{Arguments, Call};
-use crate::protocol::constants::TEXT;
-use crate::protocol::key::Key;
 use crate::protocol::reply::Reply;
 
 /// A stretch of a paragraph that has the same attributes, in the app's offsets.
@@ -16,10 +13,6 @@ pub(super) struct AttributeRun {
 }
 
 impl AttributeRun {
-    pub(super) fn call(paragraph: &Key, offset: i32) -> Call {
-        Call::on(paragraph, TEXT, "GetAttributes").with(Arguments::Index(offset))
-    }
-
     pub(super) fn parse(reply: &Reply) -> Option<Self> {
         let (attributes, start, end): (HashMap<String, String>, i32, i32) = reply.get()?;
         let change = attributes.get("text-tracked-change");

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use a11y_core::{CellFormat, Element, Result};
 use html5gum::{Token, Tokenizer};
 
-use crate::protocol::call::{Arguments, Call};
+use crate::protocol::call::{Call, get_text_attributes};
 use crate::protocol::constants::TEXT;
 use crate::protocol::key::address;
 use crate::session::context::Session;
@@ -92,7 +92,7 @@ pub(super) fn add_formats(
         return Ok(());
     }
     let calls = |cell: &&mut Element| {
-        let of_start = Call::on(address(cell), TEXT, "GetAttributes").with(Arguments::Index(0));
+        let of_start = get_text_attributes(address(cell), 0);
         [Call::on(address(cell), TEXT, "GetDefaultAttributes"), of_start]
     };
     let replies = session.query_all(&cells.iter().flat_map(calls).collect::<Vec<_>>())?;

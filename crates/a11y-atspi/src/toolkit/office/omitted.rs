@@ -8,7 +8,7 @@ use a11y_core::{Result, Role, Traits};
 use atspi::Role as Native;
 
 use crate::model::hypertext::{MARK, parts_outside};
-use crate::protocol::call::{Call, get_text, to_i32};
+use crate::protocol::call::{Call, get_text, get_text_attributes, to_i32};
 use crate::protocol::constants::ACCESSIBLE;
 use crate::protocol::key::{Key, parse_text_run};
 use crate::read::composite_text::Omitted;
@@ -44,7 +44,7 @@ fn read_paragraphs(session: &mut Session, keys: &[Key]) -> Result<Vec<Paragraph>
     // The run at the very end starts where the last tracked change or misspelling ends, so one call
     // rules out most paragraphs.
     let last_runs = session.query_each(keys.iter().zip(&paragraphs), |(key, paragraph)| {
-        AttributeRun::call(key, to_i32(paragraph.text.encode_utf16().count()))
+        get_text_attributes(key, to_i32(paragraph.text.encode_utf16().count()))
     })?;
     // Any other paragraph than Writer's fails this call, and then reports no range that makes sense.
     let marked = last_runs.iter().zip(&paragraphs).map(|(reply, paragraph)| {
@@ -53,7 +53,8 @@ fn read_paragraphs(session: &mut Session, keys: &[Key]) -> Result<Vec<Paragraph>
     });
     let mut unread: Vec<_> = marked.enumerate().filter(|(_, rest)| !rest.is_empty()).collect();
     while !unread.is_empty() {
-        let query = |(nth, rest): &(usize, Range<i32>)| AttributeRun::call(&keys[*nth], rest.start);
+        let query =
+            |(nth, rest): &(usize, Range<i32>)| get_text_attributes(&keys[*nth], rest.start);
         let replies = session.query_each(&unread, query)?;
         for ((nth, rest), reply) in unread.iter_mut().zip(&replies) {
             let run = AttributeRun::parse(reply);

@@ -7,7 +7,7 @@ use a11y_core::{Code, Error, Result};
 
 use crate::action::perform::set_text;
 use crate::model::hypertext::MARK;
-use crate::protocol::call::{Arguments, Call, to_i32};
+use crate::protocol::call::{Arguments, Call, get_text_attributes, to_i32};
 use crate::protocol::constants::{EDITABLE_TEXT, PARENT, TEXT};
 use crate::protocol::key::Key;
 use crate::session::context::Session;
@@ -27,7 +27,7 @@ pub(super) fn read_runs(session: &mut Session, part: &Key, base: i32) -> Result<
     let whole: Vec<_> = whole[0].encode_utf16().collect();
     let (mut rest, mut runs) = (0..to_i32(whole.len()), Vec::new());
     while !rest.is_empty() {
-        let run = AttributeRun::parse(&session.query_one(AttributeRun::call(part, rest.start))?);
+        let run = AttributeRun::parse(&session.query_one(get_text_attributes(part, rest.start))?);
         let end = run.as_ref().map_or(rest.end, |run| run.end.clamp(rest.start + 1, rest.end));
         let text = String::from_utf16_lossy(&whole[rest.start as usize..end as usize]);
         let is_hidden = run.is_some_and(|run| run.is_deleted) || text.chars().all(|c| c == MARK);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use a11y_core::Result;
 
-use crate::protocol::call::{Arguments, Call, to_i32};
+use crate::protocol::call::{Arguments, Call, get_text_attributes, to_i32};
 use crate::protocol::constants::{PARENT, TEXT};
 use crate::protocol::key::Key;
 use crate::protocol::reply::Reply;
@@ -82,7 +82,7 @@ pub(super) fn raise_digits(
             continue;
         }
         // In some fonts a 1 is that narrow, but it has no run of its own.
-        let run = session.query_one(AttributeRun::call(&keys[nth], to_i32(number.end - 1)))?;
+        let run = session.query_one(get_text_attributes(&keys[nth], to_i32(number.end - 1)))?;
         let Some(run) = AttributeRun::parse(&run) else { continue };
         let (start, small) = (
             usize::try_from(run.start).ok(),

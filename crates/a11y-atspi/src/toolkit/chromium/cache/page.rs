@@ -18,7 +18,7 @@ use crate::toolkit::chromium::cache::probes::{self, Probe};
 /// The cost, in objects of a bulk read, below which a tree is not cached. A new read of such a tree
 /// is about as fast.
 const MIN_COST_TO_CACHE: usize = 1500;
-/// From about this many rows on, two calls for each row take less time than one that lists them.
+/// From about this many rows on, asking each row takes less time than one call that lists them.
 const MIN_ROWS_TO_CHECK_SINGLY: usize = 3000;
 const MAX_UPDATE_ATTEMPTS: usize = 3;
 /// An event also invalidates the descendants of its object, if there are at most this many.
