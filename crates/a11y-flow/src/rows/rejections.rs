@@ -7,10 +7,11 @@
 use crate::rows::results::{RowResult, Status};
 use crate::rows::sheet::Row;
 
-const UNCONFIRMED: &str = "; no row has succeeded yet, so that may not be a refusal. If it is, give the step a `rejected` selector";
+const UNCONFIRMED: &str = "; no row has succeeded in this run, so that may not be a refusal. If it is, give the step a `rejected` selector";
 
 pub(crate) struct InferredRejections {
-    has_flow_succeeded: bool,
+    /// Whether the flow is known to tell a refusal from a success.
+    is_confirmed: bool,
     /// The rows that become `rejected` once the flow succeeds. A run stops after a few of them.
     waiting: Vec<(usize, Row, RowResult)>,
 }
@@ -18,15 +19,14 @@ pub(crate) struct InferredRejections {
 impl InferredRejections {
     /// `earlier` are the results that the run starts with.
     pub(crate) fn new(mut earlier: impl Iterator<Item = RowResult>) -> Self {
-        // A row that a person has marked as done has a text in its `error` column.
-        let has_flow_succeeded =
-            earlier.any(|result| result.status == Status::Done && result.error.is_empty());
-        Self { has_flow_succeeded, waiting: Vec::new() }
+        // A row that is `done` proves nothing, as a person may have written that.
+        let is_confirmed = earlier.any(|result| result.status == Status::Rejected);
+        Self { is_confirmed, waiting: Vec::new() }
     }
 
     /// The result to write for a row whose rejection was inferred.
     pub(crate) fn review(&mut self, index: usize, row: &Row, rejected: RowResult) -> RowResult {
-        if self.has_flow_succeeded {
+        if self.is_confirmed {
             return rejected;
         }
         self.waiting.push((index, row.clone(), rejected.clone()));
@@ -35,7 +35,7 @@ impl InferredRejections {
 
     /// Call this when a row is done. It returns the earlier rows that now count as rejected.
     pub(crate) fn confirm(&mut self) -> Vec<(usize, Row, RowResult)> {
-        self.has_flow_succeeded = true;
+        self.is_confirmed = true;
         std::mem::take(&mut self.waiting)
     }
 }

@@ -199,11 +199,17 @@ fn a_dialog_that_on_error_dismisses_is_no_rejection_until_a_row_has_succeeded() 
     let wrong = FLOW.replace("expect: \"text[name^=Receipt]\"", "expect: text \"Saved\"");
     let erp = Erp::new(&wrong, "customer,amount\nWarned,1\nWarned,2\n");
     erp.run(json!({}));
-    has(&erp.folder.read("out.csv"), &["no row has succeeded yet"]);
+    has(&erp.folder.read("out.csv"), &["no row has succeeded in this run"]);
     erp.run(json!({"resume": true, "decide": ["1=done"]}));
     erp.run(json!({"resume": true}));
     assert_eq!(erp.statuses(), ["done", "in_doubt"]);
     assert_eq!(erp.orders().len(), 2);
+
+    let erp = Erp::new(&wrong, "customer,amount\nWarned,1\nWarned,2\n");
+    let decided = "customer,amount,receipt,status,error\nWarned,1,,done,\nWarned,2,,pending,\n";
+    std::fs::write(erp.folder.0.path().join("out.csv"), decided).unwrap();
+    erp.run(json!({"resume": true}));
+    assert_eq!(erp.statuses(), ["done", "in_doubt"]);
 
     let erp = Erp::new(FLOW, "customer,amount\nRefused,1\nAda,2\n");
     erp.run(json!({"keep_going": true}));
