@@ -6,6 +6,7 @@ use serde_json::json;
 use crate::{for_each, on_gtk_and_qt, work};
 
 on_gtk_and_qt!(a_long_table_is_read_searched_and_scrolled, a_long_text_is_searched_and_selected_in);
+on_gtk_and_qt!(a_click_on_the_selected_row_takes_the_focus_from_a_field);
 for_each!(Toolkit [gtk3 Gtk3, qt5 Qt5, qt6 Qt6]: cells_are_written_and_read_back);
 
 const TABLE: &str = "table:nth(1)";
@@ -165,4 +166,18 @@ fn a_long_text_is_searched_and_selected_in(toolkit: Toolkit) {
     mcp.call("scroll", json!({"target": story, "direction": "up", "pages": 2}))
         .starts("changed: ")
         .has("~ scrollbar");
+}
+
+fn a_click_on_the_selected_row_takes_the_focus_from_a_field(toolkit: Toolkit) {
+    let (mut mcp, app, _desk) = work(toolkit, 3);
+    let row = "row:has(cell 'No. 2')";
+    mcp.click(row).starts("verified: ");
+    app.logs("row No. 2");
+    mcp.click(row).has("nothing was sent");
+    mcp.set("textbox 'Title'", "Report").starts("verified: ");
+    mcp.call("type", json!({"text": "s"})).starts("verified: textbox \"Title\" = \"Reports\"");
+    app.logs("title Reports");
+    mcp.click(row).starts("verified: ").has("a field had the focus");
+    mcp.call("key", json!({"keys": "Down"}));
+    app.logs("row No. 3");
 }

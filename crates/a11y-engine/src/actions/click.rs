@@ -71,6 +71,7 @@ fn click(op: &mut Operation, pointer: Option<&Click>) -> Result<Postcondition> {
         deliver(op, &Action::Choose, |op| fall_back_to_pointer(op, PointerReason::NoAction))?;
     } else if is_selectable(&target) {
         select_alone(op)?;
+        take_focus_from_field(op)?;
         return Ok(Postcondition::optional(performed, is_selected));
     } else {
         match uncommitted_field(op) {
@@ -86,6 +87,23 @@ fn click(op: &mut Operation, pointer: Option<&Click>) -> Result<Postcondition> {
     } else {
         Postcondition::any_change(performed)
     })
+}
+
+/// A click on an item that is selected already has one effect left. If the focus stayed in a field, the
+/// next keys would edit that field.
+fn take_focus_from_field(op: &mut Operation) -> Result<()> {
+    let item = op.node();
+    let is_other_field = |holder: Node| {
+        matches!(holder.role, Role::Textbox | Role::Spinbutton) && holder.item() != Some(item)
+    };
+    if op.log.via.is_none()
+        && item.role != Role::Tab
+        && item.root().focused().is_some_and(is_other_field)
+        && !op.settings().background_only
+    {
+        fall_back_to_pointer(op, PointerReason::FieldHasFocus)?;
+    }
+    Ok(())
 }
 
 /// A field that was typed into and still has the focus. A button's own action would leave the focus there,

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use a11y_core::diff::Change;
+use a11y_core::diff::{Change, ChangedFields};
 use a11y_core::selector::Selector;
 use a11y_core::text::quote_short;
 use a11y_core::{Code, Error, NodeId, Result, States};
@@ -45,6 +45,21 @@ pub(crate) fn in_doubt(action: impl fmt::Display, error: &Error) -> Error {
     Error::new(Code::InDoubt, message).after_sending()
 }
 
+/// What the action must be seen to do. Text that may have reached no field must change something in a
+/// run, as nobody reads a step's verdict before the next step, which may save or submit.
+pub(crate) fn requirement_of(
+    context: &ActionContext,
+    op: &Operation,
+    postcondition: &Postcondition,
+) -> Requirement {
+    match op.options.requirement {
+        Requirement::Nothing if postcondition.lacks_field && context.is_in_batch => {
+            Requirement::Change
+        }
+        given => given,
+    }
+}
+
 /// The last stage of an action, when the app has settled.
 pub(crate) struct Conclusion {
     postcondition: Postcondition,
@@ -59,7 +74,8 @@ pub(crate) struct Conclusion {
     diff: Vec<elements::Change>,
     has_background_changes: bool,
     repaint: Option<Repaint>,
-    wrong_record: Option<Error>,
+    /// The input has reached the wrong record, or no field.
+    misdelivery: Option<Error>,
     baseline: Baseline,
 }
 
@@ -76,7 +92,8 @@ impl Conclusion {
         finish_paste(op, &seen.snapshot);
         allow_for_password(op, &mut postcondition, &seen);
         doubt_ambiguous_date(op, &seen);
-        let wrong_record = check_sent_record(op, &postcondition.performed, &seen.snapshot);
+        let misdelivery = check_sent_record(op, &postcondition.performed, &seen.snapshot)
+            .or_else(|| check_text_before_tab(op, &postcondition, &seen.changes));
         let has_effects = seen.changes.len() > seen.facts.late_changes
             && !seen.facts.has_only_recurring_changes();
         record_effect(op, postcondition.proof, &mut seen, has_effects);
@@ -119,16 +136,9 @@ impl Conclusion {
             .take()
             .filter(|_| needs_pixels)
             .and_then(|watch| watch.finish(op.call()));
-        // Nobody reads a step's verdict before the next step runs, which may save or submit.
-        let requirement = match op.options.requirement {
-            Requirement::Nothing if postcondition.lacks_field && context.is_in_batch => {
-                Requirement::Change
-            }
-            given => given,
-        };
         let evidence = Evidence {
             proof: postcondition.proof,
-            requirement,
+            requirement: requirement_of(context, op, &postcondition),
             seen: seen.facts,
             has_changes,
             has_repainted: matches!(repaint, Some(Repaint::In(_))),
@@ -146,7 +156,7 @@ impl Conclusion {
             diff,
             has_background_changes: seen.has_background_changes,
             repaint,
-            wrong_record,
+            misdelivery,
             baseline,
         })
     }
@@ -171,7 +181,7 @@ impl Conclusion {
 
     pub(crate) fn into_report(self, op: &Operation) -> Result<ActionReport> {
         let details = || detail_lines(&self.postcondition.findings, &self.changes);
-        if let Some(error) = &self.wrong_record {
+        if let Some(error) = &self.misdelivery {
             return Err(error.clone().with_details(details()));
         }
         let judged = judge(&self.evidence);
@@ -321,6 +331,31 @@ fn check_sent_record(op: &Operation, performed: &Performed, after: &Snapshot) ->
         Error::new(code, format!("{performed}, but {what}"))
             .with_hint("read the window to see which was hit, before you go on"),
     )
+}
+
+/// The error if text was typed where no field had the focus, and only its Tab had an effect.
+fn check_text_before_tab(
+    op: &Operation,
+    postcondition: &Postcondition,
+    changes: &[Change],
+) -> Option<Error> {
+    let (before_tab, _) = op.text.given.as_ref()?.split_once('\t')?;
+    // A field selects its text when it gets the focus.
+    let of_focus = ChangedFields::FOCUS | ChangedFields::SELECTION;
+    let moves_focus = |change: &Change| matches!(change, Change::Modified { fields, .. } if of_focus.contains(*fields));
+    let is_lost = postcondition.lacks_field
+        && op.options.expect.is_none()
+        && !before_tab.trim().is_empty()
+        && !changes.is_empty()
+        && changes.iter().all(moves_focus);
+    is_lost.then(|| {
+        let performed = &postcondition.performed;
+        let message =
+            format!("{performed}, but no field had the focus, and only the focus has moved");
+        Error::new(Code::Mismatch, message)
+            .with_hint("give the field as the target")
+            .with_program_hint("type into the field itself")
+    })
 }
 
 fn record_effect(op: &mut Operation, proof: Proof, seen: &mut Observed, has_effects: bool) {

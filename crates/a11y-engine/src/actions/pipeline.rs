@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use a11y_core::{Code, Error, Fields, Result, States};
 
-use crate::actions::conclude::{Conclusion, in_doubt};
+use crate::actions::conclude::{Conclusion, in_doubt, requirement_of};
 use crate::actions::plan::{ActionContext, ActionResult, Plan};
 use crate::command::action::ActionOptions;
 use crate::command::target::TargetSpec;
@@ -217,6 +217,7 @@ fn verify(
     let started = call.now() + postcondition.report_lag;
     let delivered = Delivered {
         via: op.log.via.unwrap_or(Via::Nothing),
+        requirement: requirement_of(context, op, &postcondition),
         watches_pixels: op.log.pixel_watch.is_some(),
     };
     tracing::debug!(via = ?delivered.via, "delivered");

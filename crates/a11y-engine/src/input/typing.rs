@@ -39,25 +39,31 @@ pub(crate) fn can_type(op: &Operation, text: &str) -> bool {
     op.call().backends.input.can_type(text) && first_truncated(op, text).is_none()
 }
 
+/// What may be a password stays off the clipboard, so the keyboard refuses all of it.
+fn may_be_secret(op: &Operation) -> bool {
+    op.element().is(States::PASSWORD)
+        || op.text.password_field.is_some()
+        || op.guard.secret.is_some()
+}
+
 fn may_paste(op: &Operation) -> bool {
     let target = op.node();
-    // What may be a password stays off the clipboard, so the keyboard refuses all of it.
-    let may_be_secret = target.is(States::PASSWORD)
-        || op.text.password_field.is_some()
-        || op.guard.secret.is_some();
     target.window().has_tree()
         && target.has(Traits::TEXT)
         && target.focused().is_none_or(|holder| holder == target)
-        && !may_be_secret
+        && !may_be_secret(op)
 }
 
 /// Fails if the app would receive a character of `text` as another, and it cannot be pasted instead.
 pub(crate) fn require_intact_keys(op: &Operation, text: &str) -> Result<()> {
     let Some(at) = first_truncated(op, text).filter(|_| !may_paste(op)) else { return Ok(()) };
     let message = format!("the app would take character {at} of the text for another");
-    Err(Error::new(Code::Unsupported, message)
-        .with_hint("use type with paste")
-        .with_program_hint("paste it instead"))
+    let error = Error::new(Code::Unsupported, message);
+    Err(if may_be_secret(op) {
+        error.with_hint("a secret is never pasted, so a person must enter this one")
+    } else {
+        error.with_hint("use type with paste").with_program_hint("paste it instead")
+    })
 }
 
 /// Types `text` without watching the focus. What the keyboard cannot type is pasted.

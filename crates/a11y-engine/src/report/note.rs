@@ -53,6 +53,7 @@ pub enum PointerReason {
     /// The element's own action changes the widget without telling the app.
     SilentAction,
     UncommittedField,
+    FieldHasFocus,
     PanelButton,
     MovingList,
     PopupNeedsPress,

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use a11y_core::Result;
 
+use crate::command::action::Requirement;
 use crate::query::waiter::EventWaiter;
 use crate::report::action::Via;
 use crate::snapshot::model::Snapshot;
@@ -17,6 +18,7 @@ use crate::verify::signature::{is_in_focused_field, signature_of};
 /// How the action was delivered.
 pub(crate) struct Delivered {
     pub(crate) via: Via,
+    pub(crate) requirement: Requirement,
     pub(crate) watches_pixels: bool,
 }
 
@@ -36,7 +38,7 @@ pub(crate) fn settle(
     let start = call.now() + postcondition.report_lag;
     let settle_options = SettleOptions {
         proof: postcondition.proof,
-        requirement: options.requirement,
+        requirement: delivered.requirement,
         expect_timeout: call.timeout_or(options.timeout, WAIT_TIMEOUT),
         watches_pixels: delivered.watches_pixels,
         element_count: before.tree().ids().len().try_into().unwrap_or(u32::MAX),

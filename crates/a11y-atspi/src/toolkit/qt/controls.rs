@@ -48,6 +48,7 @@ pub(super) fn refine(walk: &mut Walk) -> Result<()> {
     refine_tool_buttons(walk, &is_quick)?;
     clear_empty_combo_names(walk)?;
     drop_proxy_focus(walk);
+    drop_focus_of_current_items(walk);
     file_dialog::mark(walk)?;
     group_box::name_nested(walk);
     refine_names_and_order(walk, &is_quick)?;
@@ -166,6 +167,27 @@ fn drop_proxy_focus(walk: &mut Walk) {
                 walk.nodes[index].element.states -= States::FOCUSED;
             }
         }
+    }
+}
+
+/// A view's current item reports the focus even while another widget of its window has it.
+fn drop_focus_of_current_items(walk: &mut Walk) {
+    let is_in_view =
+        |index| walk.ancestors(index).any(|outer| outer.has(State::ManagesDescendants));
+    let focused =
+        shown_widgets(walk, |_, node| node.parent.is_some() && node.element.is(States::FOCUSED));
+    let (mut items, widgets): (Vec<_>, Vec<_>) =
+        focused.into_iter().partition(|&index| is_in_view(index));
+    items.retain(|&item| {
+        let role = walk.nodes[item].element.role;
+        (role.is_item() || role.is_cell())
+            && !walk
+                .ancestors(item)
+                .any(|outer| outer.parent.is_some() && outer.has(State::Focused))
+            && widgets.iter().any(|&widget| walk.root_of(widget) == walk.root_of(item))
+    });
+    for item in items {
+        walk.nodes[item].element.states -= States::FOCUSED;
     }
 }
 
