@@ -93,3 +93,17 @@ fn a_widget_that_replaces_one_of_very_many_is_seen(toolkit: Toolkit) {
     app.logs("replaced");
     finder.find("button").has("\"Reply 399\"");
 }
+
+#[test]
+fn a_view_of_one_branch_has_its_cells_in_their_places() {
+    // Older versions of Qt show only as many columns as the top level has.
+    for top_level_columns in ["2", "3", "5"] {
+        let desk = TestDesktop::start();
+        let app = desk.python("qt_branch.py", &[top_level_columns]);
+        let mut mcp = desk.mcp_on(&app, "table");
+        let tree = mcp.tree();
+        tree.has("  | Open | Öffnen |").has("  | Close | Schließen |").has("  | Quit | Beenden |");
+        mcp.click("row:has(cell 'Quit')").starts("verified: ");
+        app.logs("Quit");
+    }
+}

@@ -209,6 +209,10 @@ pub(crate) fn get_attributes(key: &Key) -> Call {
     Call::on(key, ACCESSIBLE, "GetAttributes")
 }
 
+pub(crate) fn get_child(parent: &Key, index: usize) -> Call {
+    Call::on(parent, ACCESSIBLE, "GetChildAtIndex").with(Arguments::Index(to_i32(index)))
+}
+
 pub(crate) fn get_cell(table: &Key, row: i32, column: i32) -> Call {
     Call::on(table, TABLE, "GetAccessibleAt").with(Arguments::Pair(row, column))
 }

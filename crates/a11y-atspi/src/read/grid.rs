@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use a11y_core::{Code, Element, Error, Result, Role, Size, States, Traits, Unread};
 
-use crate::protocol::call::{Arguments, Call, get_cell, get_column_header, to_i32};
+use crate::protocol::call::{Arguments, Call, get_cell, get_child, get_column_header, to_i32};
 use crate::protocol::constants::{ACCESSIBLE, COMPONENT, TABLE};
 use crate::protocol::key::{Key, address, parse_row};
 use crate::protocol::reply::{Reply, parse_bounds};
@@ -113,18 +113,7 @@ pub(crate) fn expand_showing(
         return Ok(Vec::new());
     }
 
-    let keys = |replies: Vec<Reply>| replies.iter().map(Reply::key).collect::<Vec<_>>();
-    let table = &walk.nodes[index].element;
-    let mut found = if is_list {
-        Vec::new()
-    } else {
-        walk.session.quirks.column_headers(walk.session, table, columns.clone())?
-    };
-    let positions =
-        wanted.iter().flat_map(|&row| columns.clone().map(move |column| (to_i32(row), column)));
-    found.extend(keys(
-        walk.session.query_each(positions, |(row, column)| get_cell(&key, row, column))?,
-    ));
+    let found = find_cells(walk, index, &wanted, columns.clone())?;
     let lines = (!is_list).then_some(None).into_iter().chain(wanted.into_iter().map(Some));
     let mut cells = Vec::new();
     for (row, line) in lines.zip(found.chunks(columns.len())) {
@@ -141,6 +130,33 @@ pub(crate) fn expand_showing(
         }
     }
     Ok(cells)
+}
+
+/// The cells of a sized table or list, row by row. A table's start with its headers.
+fn find_cells(
+    walk: &mut Walk,
+    index: usize,
+    rows: &[usize],
+    columns: Range<i32>,
+) -> Result<Vec<Option<Key>>> {
+    let (session, table) = (&mut *walk.session, &walk.nodes[index]);
+    let positions = rows.iter().flat_map(|&row| columns.clone().map(move |column| (row, column)));
+    let mut found = Vec::new();
+    let replies = if session.quirks.misplaces_cells(session, table)? {
+        let width = table.element.size.map_or(0, |size| size.columns);
+        let headers = columns.clone().map(|column| (0, column));
+        let lines = headers.chain(positions.map(|(row, column)| (row + 1, column)));
+        session.query_each(lines, |(line, column)| {
+            get_child(table.key(), line * width + column.unsigned_abs() as usize)
+        })?
+    } else {
+        if table.element.role == Role::Table {
+            found = session.quirks.column_headers(session, &table.element, columns.clone())?;
+        }
+        session.query_each(positions, |(row, column)| get_cell(table.key(), to_i32(row), column))?
+    };
+    found.extend(replies.iter().map(Reply::key));
+    Ok(found)
 }
 
 /// The number of items, if they flow across rows and columns as icons do. Otherwise each row is one
@@ -268,8 +284,8 @@ pub(super) fn add_by_index(
 ) -> Result<Vec<usize>> {
     walk.nodes[index].element.size = Some(Size { rows: count, columns: 1 });
     let wanted = wanted_rows(walk, index, shown, count);
-    let child = Call::on(walk.nodes[index].key(), ACCESSIBLE, "GetChildAtIndex");
-    let nth = |&n: &usize| child.clone().with(Arguments::Index(to_i32(n)));
+    let parent = walk.nodes[index].key().clone();
+    let nth = |&n: &usize| get_child(&parent, n);
     let mut added = Vec::new();
     for (reply, position) in walk.session.query_each(&wanted, nth)?.iter().zip(wanted) {
         if let Some(child) = reply.key().and_then(|key| walk.add(key, Some(index))) {

@@ -202,6 +202,12 @@ pub(crate) trait Quirks: Sync {
         self.base().column_headers(session, table, columns)
     }
 
+    /// Whether a table's cells must be found among its children, after one row of headers, because
+    /// asking for them by row and column gives other cells.
+    fn misplaces_cells(&self, session: &mut Session, table: &Node) -> Result<bool> {
+        self.base().misplaces_cells(session, table)
+    }
+
     /// Corrects a whole tree once it has been read.
     fn refine(&self, walk: &mut Walk) -> Result<()> {
         self.base().refine(walk)

@@ -125,6 +125,10 @@ impl Quirks for Standard {
         grid::column_headers(session, table, columns)
     }
 
+    fn misplaces_cells(&self, _: &mut Session, _: &Node) -> Result<bool> {
+        Ok(false)
+    }
+
     fn refine(&self, walk: &mut Walk) -> Result<()> {
         refine_pages(walk, Engine::Other)
     }

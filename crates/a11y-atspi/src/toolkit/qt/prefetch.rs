@@ -7,7 +7,7 @@ use atspi::{Role as Native, State};
 
 use crate::model::bulk::{Bulk, ObjectInfo};
 use crate::model::node::Node;
-use crate::protocol::call::{Arguments, Call, to_i32};
+use crate::protocol::call::{Call, get_child};
 use crate::protocol::constants::ACCESSIBLE;
 use crate::protocol::key::Key;
 use crate::protocol::reply::Reply;
@@ -158,9 +158,6 @@ fn has_same_children(
         return Ok(false);
     }
     let ends = (0..COMPARED_AT_EACH_END).chain(known.len() - COMPARED_AT_EACH_END..known.len());
-    let child_at = |index| {
-        Call::on(widget, ACCESSIBLE, "GetChildAtIndex").with(Arguments::Index(to_i32(index)))
-    };
-    let now = session.query_each(ends.clone(), child_at)?;
+    let now = session.query_each(ends.clone(), |index| get_child(widget, index))?;
     Ok(now.iter().map(Reply::key).eq(ends.map(|index| Some(known[index].clone()))))
 }

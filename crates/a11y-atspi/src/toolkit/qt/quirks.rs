@@ -26,7 +26,9 @@ use crate::toolkit::qt::controls::{self, without_markup};
 use crate::toolkit::qt::menu;
 use crate::toolkit::qt::prefetch;
 use crate::toolkit::qt::quick;
-use crate::toolkit::qt::table::{cached_headers, finish_with_placed_cells, headers_of_empty_table};
+use crate::toolkit::qt::table::{
+    cached_headers, finish_with_placed_cells, has_shifted_cells, headers_of_empty_table,
+};
 use crate::toolkit::qt::unlisted::unlisted_with_role;
 use crate::toolkit::qt::unshown::{hide_columns, hide_parked_widgets, hide_sizeless_views};
 use crate::toolkit::standard::Standard;
@@ -134,6 +136,10 @@ impl Quirks for Qt {
         } else {
             headers_of_empty_table(session, &table.handle.key, columns)
         }
+    }
+
+    fn misplaces_cells(&self, session: &mut Session, table: &Node) -> Result<bool> {
+        has_shifted_cells(session, table)
     }
 
     fn refine(&self, walk: &mut Walk) -> Result<()> {

@@ -6,7 +6,9 @@ use a11y_core::{Branch, Result};
 use atspi::{Role as Native, State};
 
 use crate::action::scrollbar::{Bar, Orientation};
-use crate::protocol::call::{Call, get_column_header};
+use crate::model::node::Node;
+use crate::model::version::Version;
+use crate::protocol::call::{Call, get_cell, get_child, get_column_header};
 use crate::protocol::constants::ACCESSIBLE;
 use crate::protocol::key::Key;
 use crate::session::context::{Session, Walk};
@@ -51,6 +53,23 @@ pub(super) fn headers_of_empty_table(
     let skipped = usize::from(!matches!(role, Native::TableColumnHeader | Native::ColumnHeader));
     let header = |column: i32| children.get(usize::try_from(column).ok()? + skipped).cloned();
     Ok(columns.map(header).collect())
+}
+
+/// Whether a tree view gives the wrong cells for a row and a column. If it shows only one branch of its
+/// model, later versions of Qt work with that branch's number of columns in one place, and with the top
+/// level's in another.
+pub(super) fn has_shifted_cells(session: &mut Session, view: &Node) -> Result<bool> {
+    let is_affected = view.native_role() == Native::Tree && session.version >= Version(6, 5);
+    let Some(size) = view.element.size.filter(|size| is_affected && size.rows > 0) else {
+        return Ok(false);
+    };
+    let [count, by_position, by_index] = session.query([
+        Call::get(view.key(), ACCESSIBLE, "ChildCount"),
+        get_cell(view.key(), 0, 0),
+        get_child(view.key(), size.columns),
+    ])?;
+    Ok(count.count() == (size.rows + 1).checked_mul(size.columns)
+        && by_position.key() != by_index.key())
 }
 
 /// Finishes a read. Qt 5 makes a new object for a tree's cell at every request, so such a cell's handle
