@@ -35,3 +35,34 @@ fn gtk_2_is_opened_with_a_tree_and_its_menus_work() {
     mcp.tree().lacks("Grid");
     assert_eq!(desk.popup_count(), 0);
 }
+
+#[test]
+fn gtk_3_items_are_selected_so_that_their_app_notices() {
+    let desk = TestDesktop::start();
+    let app = desk.python("gtk_notes.py", &[]);
+    let mut mcp = desk.mcp_on(&app, "textbox[focused]");
+    mcp.click("row:has('Two')").starts("verified: ");
+    app.logs("note Two");
+    mcp.set("table", "One").starts("verified: ");
+    app.logs("note One");
+    let mut background = desk.mcp_with(&["--background-only"]);
+    background
+        .call("click", json!({"target": "row:has('Two')", "window": app.window()}))
+        .starts("sent: ");
+    mcp.click("tab 'Places'").starts("verified: ");
+    mcp.click("'Place Two'").starts("verified: ");
+    assert_eq!(app.logs("Place Two"), ["Place Two"]);
+}
+
+#[test]
+fn gtk_3_takes_text_after_a_change_of_tab_and_steps_from_a_typed_number() {
+    let desk = TestDesktop::start();
+    let app = desk.python("gtk_notes.py", &[]);
+    let mut mcp = desk.mcp_on(&app, "textbox[focused]");
+    mcp.click("tab 'Places'").starts("verified: ");
+    mcp.call("type", json!({"target": "textbox", "text": "x"})).starts("verified: ");
+    app.logs("text x");
+    mcp.call("type", json!({"target": "spinbutton", "text": "0"})).has("= \"10\"");
+    mcp.perform("spinbutton", "increment").starts("verified: spinbutton = \"11\"");
+    app.logs("width 11");
+}

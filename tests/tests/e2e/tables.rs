@@ -177,7 +177,12 @@ fn a_click_on_the_selected_row_takes_the_focus_from_a_field(toolkit: Toolkit) {
     mcp.set("textbox 'Title'", "Report").starts("verified: ");
     mcp.call("type", json!({"text": "s"})).starts("verified: textbox \"Title\" = \"Reports\"");
     app.logs("title Reports");
-    mcp.click(row).starts("verified: ").has("a field had the focus");
+    mcp.click(row).starts("verified: ").has("the focus was outside");
     mcp.call("key", json!({"keys": "Down"}));
     app.logs("row No. 3");
+    // GTK 3 opens a search field.
+    if toolkit != Toolkit::Gtk3 {
+        let steps = json!([{"tool": "type", "text": "zz", "timeout_ms": 1000}]);
+        mcp.call("run", json!({"steps": steps})).starts("error").has("no field has the focus");
+    }
 }

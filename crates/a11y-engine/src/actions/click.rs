@@ -6,10 +6,10 @@ use a11y_core::{Code, Error, Handle, Result, Role, States, Traits};
 use crate::actions::activate::activate;
 use crate::actions::commit::{FieldAccess, commit_field};
 use crate::actions::plan::Plan;
-use crate::actions::toggle::{is_selectable, is_selected, select_alone};
+use crate::actions::toggle::{is_selectable, is_selected, list_of, select_alone};
 use crate::input::foreground::{Raise, bring_forward};
 use crate::input::gesture::gesture_postcondition;
-use crate::input::ladder::{deliver, try_deliver_to};
+use crate::input::ladder::{deliver, doubt_without_real_input, try_deliver_to};
 use crate::input::operation::Operation;
 use crate::input::pointer::{click_with_pointer, fall_back_to_pointer};
 use crate::report::action::{Performed, Via};
@@ -71,7 +71,7 @@ fn click(op: &mut Operation, pointer: Option<&Click>) -> Result<Postcondition> {
         deliver(op, &Action::Choose, |op| fall_back_to_pointer(op, PointerReason::NoAction))?;
     } else if is_selectable(&target) {
         select_alone(op)?;
-        take_focus_from_field(op)?;
+        move_focus_to_list(op)?;
         return Ok(Postcondition::optional(performed, is_selected));
     } else {
         match uncommitted_field(op) {
@@ -89,19 +89,15 @@ fn click(op: &mut Operation, pointer: Option<&Click>) -> Result<Postcondition> {
     })
 }
 
-/// A click on an item that is selected already has one effect left. If the focus stayed in a field, the
-/// next keys would edit that field.
-fn take_focus_from_field(op: &mut Operation) -> Result<()> {
+/// A click on an item that is selected already has one effect left. If the focus stayed outside its
+/// list, the next keys would edit something else.
+fn move_focus_to_list(op: &mut Operation) -> Result<()> {
     let item = op.node();
-    let is_other_field = |holder: Node| {
-        matches!(holder.role, Role::Textbox | Role::Spinbutton) && holder.item() != Some(item)
-    };
-    if op.log.via.is_none()
-        && item.role != Role::Tab
-        && item.root().focused().is_some_and(is_other_field)
-        && !op.settings().background_only
-    {
-        fall_back_to_pointer(op, PointerReason::FieldHasFocus)?;
+    let list = list_of(item).unwrap_or(item);
+    let is_elsewhere = item.root().focused().is_some_and(|holder| !holder.overlaps(list));
+    if op.log.via.is_none() && item.role != Role::Tab && is_elsewhere {
+        fall_back_to_pointer(op, PointerReason::FocusElsewhere)
+            .or_else(|error| doubt_without_real_input(op, error).map(drop))?;
     }
     Ok(())
 }

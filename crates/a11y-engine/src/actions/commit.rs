@@ -4,7 +4,7 @@ use a11y_core::backend::{Action, NativeId, TextRange};
 use a11y_core::keys::{Key, Modifier};
 use a11y_core::{Element, Result, Role, States, Traits};
 
-use crate::input::focus::focus_for_keys;
+use crate::input::focus::{focus_for_keys, harmless_focus_targets};
 use crate::input::keys::{press_key, with_modifier};
 use crate::input::ladder::{doubt_without_real_input, send_native};
 use crate::input::natives::window_count;
@@ -128,29 +128,4 @@ fn must_keep_focus(field: Node) -> bool {
         Role::Dialog if field.has(Traits::COMMITS_BY_TAB) => outer.has(Traits::FILE_DIALOG),
         _ => outer.traits.intersects(Traits::SURFACE | Traits::FILE_DIALOG | Traits::ITEM_EDITOR),
     })
-}
-
-/// Elements near the field that do nothing when they get the focus, best first. Not every system gives
-/// the focus to a button.
-fn harmless_focus_targets(field: Node) -> Vec<Element> {
-    let container = field.ancestors().find(|outer| outer.is_page() || outer.role == Role::Dialog);
-    let is_harmless = |node: &Node| {
-        node.is(States::FOCUSABLE)
-            && !node.is(States::DISABLED | States::OFFSCREEN | States::HIDDEN)
-            && !field.contains(*node)
-            && node.item().is_none()
-    };
-    let nearest = |roles: &[Role]| {
-        let candidates = container
-            .unwrap_or(field.root())
-            .descendants()
-            .filter(|node| roles.contains(&node.role));
-        candidates.filter(is_harmless).min_by_key(|node| node.index().abs_diff(field.index()))
-    };
-    let targets = [
-        nearest(&[Role::Button, Role::Checkbox]),
-        nearest(&[Role::Textbox]),
-        container.filter(|container| container.is_page()),
-    ];
-    targets.into_iter().flatten().map(|node| node.element().clone()).collect()
 }

@@ -230,6 +230,10 @@ pub(crate) fn steppable_number(element: &Element) -> Option<f64> {
     number.filter(|_| matches!(element.role, Role::Slider | Role::Spinbutton | Role::Scrollbar))
 }
 
+fn shown_number(element: &Element) -> Option<f64> {
+    parse_number(element.value.as_deref()?)
+}
+
 /// `before` is the target's number.
 pub(crate) fn step_number(
     op: &mut Operation,
@@ -243,6 +247,9 @@ pub(crate) fn step_number(
         StepDirection::Up => (max, 1.0, "more"),
         StepDirection::Down => (min, -1.0, "less"),
     };
+    // What was typed is not the widget's number until it is committed. An arrow key does that first.
+    let typed = shown_number(&element).filter(|_| !holds_number(&element, before));
+    let before = typed.unwrap_or(before);
     if before == limit {
         return Err(Error::invalid(format!(
             "{} is at {before}, and takes no {comparison}",
@@ -254,14 +261,14 @@ pub(crate) fn step_number(
         op.note(Note::UsedKeyboard(KeyboardReason::NoStepAction));
         press_key(op, window, arrow_key(&element, direction))
     };
-    editing(op, |op| match step {
+    editing(op, |op| match step.filter(|_| typed.is_none()) {
         Some(step) => {
             deliver(op, &Action::SetNumber((before + sign * step).max(min).min(max)), by_key)
         }
         None => by_key(op),
     })?;
-    let has_moved =
-        move |node: Node| steppable_number(&node).is_some_and(|now| sign * (now - before) > 0.0);
+    let read = if typed.is_some() { shown_number } else { steppable_number };
+    let has_moved = move |node: Node| read(&node).is_some_and(|now| sign * (now - before) > 0.0);
     Ok(Postcondition::required(
         Performed::Stepped(op.label()),
         format!("{comparison} than {before}"),

@@ -8,11 +8,12 @@ use a11y_core::{Code, Element, Error, Fields, NodeId, Result, Role, States, Trai
 use crate::actions::activate::activate;
 use crate::input::foreground::{Raise, bring_forward};
 use crate::input::keys::press_key;
-use crate::input::ladder::deliver;
+use crate::input::ladder::{deliver, doubt_without_real_input};
 use crate::input::operation::Operation;
 use crate::input::pointer::{fall_back_to_click, fall_back_to_pointer};
 use crate::input::posted_click::click_to_reach_state;
 use crate::input::reveal::reveal;
+use crate::input::scroll_position::is_in_view;
 use crate::report::action::Performed;
 use crate::report::note::{Note, PointerReason};
 use crate::snapshot::model::Node;
@@ -40,7 +41,7 @@ pub(crate) fn is_selectable(element: &Element) -> bool {
     element.role == Role::Tab || (element.role.is_item() && element.is(States::SELECTABLE))
 }
 
-fn list_of(item: Node) -> Option<Node> {
+pub(crate) fn list_of(item: Node) -> Option<Node> {
     let is_section = |outer: &Node| outer.has(Traits::WEB) && outer.role == Role::Group;
     item.ancestors().skip(1).find(|outer| !outer.role.is_item() && !is_section(outer))
 }
@@ -59,6 +60,12 @@ pub(crate) fn select_alone(op: &mut Operation) -> Result<()> {
     reveal(op)?;
     if is_selected_alone(op.node()) {
         return Ok(());
+    }
+    if op.element().has(Traits::SILENT_ACTION) && is_in_view(op.node()) {
+        match fall_back_to_pointer(op, PointerReason::NoSelectAction) {
+            Ok(()) => return Ok(()),
+            Err(error) => op.log.value_doubt = Some(doubt_without_real_input(op, error)?),
+        }
     }
     deliver(op, &Action::Select, |op| {
         click_to_reach_state(op, PointerReason::NoSelectAction, is_selected_alone)

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use a11y_core::backend::{Action, NativeId};
 use a11y_core::keys::{Key, Modifier};
-use a11y_core::text::{quote_short, truncate};
+use a11y_core::text::{normalise, quote_short, truncate};
 use a11y_core::{Element, Fields, Result, Role, States, Traits};
 
 use crate::actions::autocorrection::{TextBeforeCaret, typed_in_document};
@@ -84,19 +84,28 @@ fn type_at_caret(op: &mut Operation, text: &str, method: Typing) -> Result<Postc
         }
         _ => {
             let mut postcondition = typed_postcondition(performed, op.element(), text);
-            postcondition.lacks_field = !text.trim().is_empty() && !has_focus_for_text(op.node());
+            postcondition.lacks_field =
+                !text.trim().is_empty() && !has_focus_for_text(op.node(), text);
             Ok(postcondition)
         }
     }
 }
 
-/// A list counts, as typing may search it and find the item that is selected already.
-fn has_focus_for_text(target: Node) -> bool {
+fn has_focus_for_text(target: Node, text: &str) -> bool {
+    // Typing may search a list, and find the item that is selected already.
+    let sought = normalise(text.split(['\t', '\n']).next().unwrap_or_default());
+    let is_found =
+        |item: Node| item.is(States::SELECTED) && normalise(&item.text()).contains(&sought);
+    let is_list =
+        |node: Node| matches!(node.role, Role::Table | Role::Tree | Role::List | Role::Listbox);
     let ignores_text = |holder: Node| {
         holder.is_root()
             || holder.role.is_pressable()
             || holder.role.is_toggle()
             || matches!(holder.role, Role::Tablist | Role::Toolbar)
+            || ((is_list(holder) || holder.role.is_item() || holder.role.is_cell())
+                && !holder.has(Traits::SHEET)
+                && !holder.subtree().any(is_found))
     };
     target.role.has_value() || !target.focused().is_none_or(ignores_text)
 }

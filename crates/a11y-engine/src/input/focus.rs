@@ -2,7 +2,7 @@
 
 use a11y_core::backend::{Action, NativeId};
 use a11y_core::keys::Chord;
-use a11y_core::{Code, Error, Result, Role, States, Traits, Unread};
+use a11y_core::{Code, Element, Error, Result, Role, States, Traits, Unread};
 
 use crate::input::foreground::{Raise, bring_forward};
 use crate::input::ladder::send_native;
@@ -91,6 +91,12 @@ fn focus_in_window(op: &mut Operation) -> Result<()> {
     while !is_focused && retries > 0 {
         retries -= 1;
         op.rebaseline()?;
+        // After a change of tab, GTK 3 reports no focus at all until the focus really moves.
+        if op.node().root().focused().is_none_or(Node::is_root)
+            && let Some(other) = harmless_focus_targets(op.node()).first()
+        {
+            send_native(op, other, &Action::Focus)?;
+        }
         is_focused = send_native(op, &op.element().clone(), &Action::Focus)?
             && op.poll_until(has_taken_focus)?;
     }
@@ -122,4 +128,29 @@ fn has_taken_focus(op: &mut Operation) -> Result<bool> {
     let now = read_subtree(&op.reader, op.element())?;
     Ok(now.focused(now.ids()).is_some()
         || (now[0].has(Traits::TEXT_SHAPE) && now[0].is(States::SELECTED)))
+}
+
+/// Elements near the field that do nothing when they get the focus, best first. Not every system gives
+/// the focus to a button.
+pub(crate) fn harmless_focus_targets(field: Node) -> Vec<Element> {
+    let container = field.ancestors().find(|outer| outer.is_page() || outer.role == Role::Dialog);
+    let is_harmless = |node: &Node| {
+        node.is(States::FOCUSABLE)
+            && !node.is(States::DISABLED | States::OFFSCREEN | States::HIDDEN)
+            && !field.contains(*node)
+            && node.item().is_none()
+    };
+    let nearest = |roles: &[Role]| {
+        let candidates = container
+            .unwrap_or(field.root())
+            .descendants()
+            .filter(|node| roles.contains(&node.role));
+        candidates.filter(is_harmless).min_by_key(|node| node.index().abs_diff(field.index()))
+    };
+    let targets = [
+        nearest(&[Role::Button, Role::Checkbox]),
+        nearest(&[Role::Textbox]),
+        container.filter(|container| container.is_page()),
+    ];
+    targets.into_iter().flatten().map(|node| node.element().clone()).collect()
 }

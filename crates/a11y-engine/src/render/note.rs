@@ -99,7 +99,7 @@ impl fmt::Display for PointerReason {
             Self::NoSelectAction => "the app has no sure way to select it",
             Self::SilentAction => "its own action does not tell the app",
             Self::UncommittedField => "the field that was typed into has the focus",
-            Self::FieldHasFocus => "a field had the focus",
+            Self::FocusElsewhere => "the focus was outside its list",
             Self::PanelButton => "a panel's buttons heed nothing else",
             Self::MovingList => "its list is moving",
             Self::PopupNeedsPress => "a pop-up needs a real press here",

@@ -53,7 +53,7 @@ pub enum PointerReason {
     /// The element's own action changes the widget without telling the app.
     SilentAction,
     UncommittedField,
-    FieldHasFocus,
+    FocusElsewhere,
     PanelButton,
     MovingList,
     PopupNeedsPress,

@@ -41,6 +41,9 @@ pub(crate) fn refine_widgets(walk: &mut Walk) -> Result<()> {
         {
             walk.nodes[index].element.states -= States::OFFSCREEN;
         }
+        if is_item_of_widget(walk, index) {
+            walk.nodes[index].element.traits |= Traits::SILENT_ACTION;
+        }
         if is_tree_view(&walk.nodes[index]) {
             mark_stale_text(walk, index);
         }
@@ -61,6 +64,16 @@ pub(crate) fn refine_widgets(walk: &mut Walk) -> Result<()> {
     reverse_unplaced_grids(walk, &containers);
     order::sort(walk, &containers);
     Ok(())
+}
+
+/// Selecting such an item only highlights it. Many apps respond to the cursor, to a press or to the
+/// item's activation instead, and go on showing the item that was selected before.
+fn is_item_of_widget(walk: &Walk, index: usize) -> bool {
+    let node = &walk.nodes[index];
+    node.element.role.is_item()
+        && !node.element.has(Traits::SHEET)
+        && is_widget(node)
+        && walk.parent(index).is_some_and(is_widget)
 }
 
 /// Marks the check and radio items of a popover menu, which never report being checked. Only their
