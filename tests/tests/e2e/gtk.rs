@@ -1,6 +1,6 @@
 //! GTK 2, and GTK 3's cells and combo boxes that show more than a text.
 
-use a11y_tests::TestDesktop;
+use a11y_tests::{Mcp, TestDesktop};
 use serde_json::json;
 
 #[test]
@@ -50,8 +50,37 @@ fn gtk_3_items_are_selected_so_that_their_app_notices() {
         .call("click", json!({"target": "row:has('Two')", "window": app.window()}))
         .starts("sent: ");
     mcp.click("tab 'Places'").starts("verified: ");
-    mcp.click("'Place Two'").starts("verified: ");
-    assert_eq!(app.logs("Place Two"), ["Place Two"]);
+    for place in ["Place 2", "Place 50", "Place 9"] {
+        mcp.click(&format!("option '{place}'")).starts("verified: ");
+        assert_eq!(app.logs(place), [place]);
+    }
+}
+
+#[test]
+fn a_gtk_3_row_takes_a_double_click_after_a_click_on_another() {
+    let desk = TestDesktop::start();
+    let app = desk.python("gtk_notes.py", &[]);
+    let mut mcp = desk.mcp_on(&app, "textbox[focused]");
+    mcp.tree().has("| One | (not read: icon) |");
+    mcp.click("row:has('Two')").starts("verified: ");
+    mcp.call("click", json!({"target": "row:has('One')", "count": 2})).starts("changed: ");
+    app.logs("open One");
+}
+
+#[test]
+fn gtk_3_icons_behind_a_tab_with_no_label_are_named_and_only_selected() {
+    let desk = TestDesktop::start();
+    let app = desk.python("gtk_notes.py", &[]);
+    let mut mcp = desk.mcp_on(&app, "option 'Icon 1'");
+    let select = |mcp: &mut Mcp, icon: &str| {
+        mcp.click(&format!("option '{icon}'")).starts("verified: ");
+        assert!(!app.logs(icon).contains(&"activated".to_owned()));
+    };
+    select(&mut mcp, "Icon 2");
+    select(&mut mcp, "Icon 40");
+    mcp.call("scroll", json!({"target": "listbox", "to": "option 'Icon 40'"})).starts("verified: ");
+    mcp.call("click", json!({"target": "option 'Icon 40'", "count": 2})).starts("error ");
+    select(&mut mcp, "Icon 39");
 }
 
 #[test]

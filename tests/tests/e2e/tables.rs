@@ -177,7 +177,7 @@ fn a_click_on_the_selected_row_takes_the_focus_from_a_field(toolkit: Toolkit) {
     mcp.set("textbox 'Title'", "Report").starts("verified: ");
     mcp.call("type", json!({"text": "s"})).starts("verified: textbox \"Title\" = \"Reports\"");
     app.logs("title Reports");
-    mcp.click(row).starts("verified: ").has("the focus was outside");
+    mcp.click(row).starts("verified: ").lacks("nothing was sent");
     mcp.call("key", json!({"keys": "Down"}));
     app.logs("row No. 3");
     // GTK 3 opens a search field.

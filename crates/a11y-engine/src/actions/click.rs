@@ -95,11 +95,19 @@ fn move_focus_to_list(op: &mut Operation) -> Result<()> {
     let item = op.node();
     let list = list_of(item).unwrap_or(item);
     let is_elsewhere = item.root().focused().is_some_and(|holder| !holder.overlaps(list));
-    if op.log.via.is_none() && item.role != Role::Tab && is_elsewhere {
-        fall_back_to_pointer(op, PointerReason::FocusElsewhere)
-            .or_else(|error| doubt_without_real_input(op, error).map(drop))?;
+    if op.log.via.is_some() || item.role == Role::Tab || !is_elsewhere {
+        return Ok(());
     }
-    Ok(())
+    // A real click on a selected cell may also open its editor. A page's suggestions need the click.
+    let list = list.element().clone();
+    if list.is(States::FOCUSABLE)
+        && !list.has(Traits::WEB)
+        && try_deliver_to(op, &list, &Action::Focus)?
+    {
+        return Ok(());
+    }
+    fall_back_to_pointer(op, PointerReason::FocusElsewhere)
+        .or_else(|error| doubt_without_real_input(op, error).map(drop))
 }
 
 /// A field that was typed into and still has the focus. A button's own action would leave the focus there,

@@ -6,6 +6,7 @@ use a11y_core::text::quote_short;
 use a11y_core::{Code, Element, Error, Fields, NodeId, Result, Role, States, Traits};
 
 use crate::actions::activate::activate;
+use crate::actions::scroll::page_to_item;
 use crate::input::foreground::{Raise, bring_forward};
 use crate::input::keys::press_key;
 use crate::input::ladder::{deliver, doubt_without_real_input};
@@ -61,8 +62,11 @@ pub(crate) fn select_alone(op: &mut Operation) -> Result<()> {
     if is_selected_alone(op.node()) {
         return Ok(());
     }
-    if op.element().has(Traits::SILENT_ACTION) && is_in_view(op.node()) {
-        match fall_back_to_pointer(op, PointerReason::NoSelectAction) {
+    // A row that could not be revealed is left to its own action, which moves the cursor to it.
+    let is_row = op.element().role == Role::Row;
+    if op.element().has(Traits::SILENT_ACTION) && (!is_row || is_in_view(op.node())) {
+        let shown = if is_row { Ok(()) } else { page_to_item(op) };
+        match shown.and_then(|()| fall_back_to_pointer(op, PointerReason::NoSelectAction)) {
             Ok(()) => return Ok(()),
             Err(error) => op.log.value_doubt = Some(doubt_without_real_input(op, error)?),
         }

@@ -22,12 +22,12 @@ fn time_left(call: &Call, click: SystemTime) -> Option<Duration> {
 }
 
 impl RecentClicks {
-    /// How long a click at `at` must wait to count as a single one. Processes share only the time of the
-    /// last click, so another process's click is waited out wherever it was.
+    /// How long a click at `at`, or else anywhere, must wait to count as a single one. Processes share
+    /// only the time of the last click, so another process's click is waited out wherever it was.
     pub(crate) fn time_to_single_click(
         &self,
         call: &Call,
-        at: Point<OnScreen>,
+        at: Option<Point<OnScreen>>,
     ) -> Option<Duration> {
         let mut latest = SystemTime::UNIX_EPOCH;
         if let Some(peers) = &call.backends.peers {
@@ -35,7 +35,9 @@ impl RecentClicks {
         }
         let own = self.0.lock();
         let is_near = |point: &Point<OnScreen>| {
-            point.x.abs_diff(at.x).max(point.y.abs_diff(at.y)) <= SAME_SPOT_PIXELS
+            at.is_none_or(|at| {
+                point.x.abs_diff(at.x).max(point.y.abs_diff(at.y)) <= SAME_SPOT_PIXELS
+            })
         };
         let near = own.iter().filter(|(point, _)| is_near(point)).map(|(_, time)| *time);
         let by_other_process = own.iter().all(|(_, time)| *time != latest).then_some(latest);

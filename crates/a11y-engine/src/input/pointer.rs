@@ -10,6 +10,13 @@ use crate::query::aim::Purpose;
 use crate::report::note::{Note, PointerReason};
 
 pub(crate) fn click_with_pointer(op: &mut Operation, click: &Click) -> Result<()> {
+    // GTK 3 miscounts a double click that closely follows a click elsewhere in the same widget.
+    if click.count > 1
+        && let Some(time) = op.state.recent_clicks.time_to_single_click(op.call(), None)
+    {
+        op.call().within(time).wait();
+        op.rebaseline()?;
+    }
     let aim = take_aim(op, Purpose::Press)?;
     send_gesture(op, aim, &Gesture::Click(click.clone()))
 }

@@ -89,7 +89,7 @@ fn wait_out_double_click(op: &Operation, at: Point<OnScreen>, purpose: Purpose) 
     let remaining = op
         .state
         .recent_clicks
-        .time_to_single_click(op.call(), at)
+        .time_to_single_click(op.call(), Some(at))
         .filter(|_| purpose == Purpose::Press);
     remaining.map(|time| op.call().within(time).wait()).is_some()
 }

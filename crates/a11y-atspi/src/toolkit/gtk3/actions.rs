@@ -1,7 +1,7 @@
 //! Actions in GTK 3, whose tree views and combo boxes need other calls than the standard ones.
 
 use a11y_core::backend::{Action, Delivery};
-use a11y_core::{Element, Result, States, Traits};
+use a11y_core::{Element, Result, Role, States, Traits};
 
 use crate::action::perform::{do_action, parent_and_index, perform_standard, select_child};
 use crate::protocol::call::{Call, get_cell};
@@ -9,6 +9,7 @@ use crate::protocol::constants::{ACCESSIBLE, COMPONENT};
 use crate::protocol::key::{Key, address};
 use crate::read::grid::locate_row;
 use crate::session::context::Session;
+use crate::toolkit::gtk3::icon_view::select_icon;
 use crate::toolkit::gtk3::pages::is_paged;
 
 pub(super) fn perform_action(
@@ -21,6 +22,13 @@ pub(super) fn perform_action(
         (Action::Expand(_), None) => Ok(Delivery::Refused),
         (Action::Select, Some((table, row))) if element.is(States::OFFSCREEN) => {
             focus_row(session, &table, row)
+        }
+        (Action::Select, None)
+            if element.role == Role::Option
+                && !element.has(Traits::WEB)
+                && let Some(delivery) = select_icon(session, address(element))? =>
+        {
+            Ok(delivery)
         }
         // The cell's "toggle" action toggles nothing. It activates the row, as a double click
         // does.

@@ -2,6 +2,7 @@
 
 mod actions;
 mod combo_box;
+mod icon_view;
 mod pages;
 pub(super) mod quirks;
 pub(super) mod refine;

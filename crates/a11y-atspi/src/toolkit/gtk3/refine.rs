@@ -9,6 +9,7 @@ use crate::protocol::constants::ACCESSIBLE;
 use crate::session::context::Walk;
 use crate::toolkit::gtk::order;
 use crate::toolkit::gtk3::combo_box::read_combo_values;
+use crate::toolkit::gtk3::icon_view::refine_icon_views;
 use crate::toolkit::gtk3::tree_view::{
     find_toggle_cells, is_tree_view, mark_alternative_renderers, mark_rows_out_of_view,
     mark_stale_text, refine_cell,
@@ -52,6 +53,7 @@ pub(crate) fn refine_widgets(walk: &mut Walk) -> Result<()> {
         }
     }
     mark_alternative_renderers(walk)?;
+    refine_icon_views(walk)?;
     // Boxes are skipped: they already list their children in order, and each position costs GTK a
     // call to the X server.
     let mut containers = order::containers(walk);

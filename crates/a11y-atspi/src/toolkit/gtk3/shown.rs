@@ -3,13 +3,19 @@
 use a11y_core::{Result, Role, States, Traits};
 use atspi::{Role as Native, State};
 
+use crate::model::node::Node;
 use crate::read::visibility;
 use crate::session::context::Walk;
+use crate::toolkit::gtk3::icon_view::is_icon_item;
 use crate::toolkit::gtk3::widget::{is_page_wrapper, is_widget, scrolls};
 
 pub(crate) fn mark_by_widget_states(walk: &mut Walk, level: &[usize]) {
-    let has_states =
-        |&index: &usize| !is_page_wrapper(&walk.nodes[index]) && !is_shown_viewport(walk, index);
+    let has_states = |&index: &usize| {
+        !is_page_wrapper(&walk.nodes[index])
+            && !is_shown_viewport(walk, index)
+            && !is_tab_with_hidden_label(walk, index)
+            && !is_icon_item(walk, index)
+    };
     let nodes: Vec<_> = level.iter().copied().filter(has_states).collect();
     visibility::mark_by_states(walk, nodes);
 }
@@ -32,6 +38,20 @@ fn is_shown_viewport(walk: &Walk, index: usize) -> bool {
     node.native_role() == Native::Viewport
         && node.has(State::Visible)
         && walk.parent(index).is_some_and(|pane| pane.has(State::Showing))
+}
+
+/// A tab reports the states of its label, which an app that shows only icons has hidden. The selected
+/// tab of a notebook that shows is never really hidden, so it tells whether the app does that.
+fn is_tab_with_hidden_label(walk: &Walk, index: usize) -> bool {
+    let seems_hidden =
+        |tab: &Node| tab.native_role() == Native::PageTab && !tab.has(State::Visible);
+    let hides_labels = |notebook: &Node| {
+        let mut tabs = notebook.children.iter().map(|&tab| &walk.nodes[tab]);
+        notebook.has(State::Showing)
+            && is_widget(notebook)
+            && tabs.any(|tab| tab.has(State::Selected) && seems_hidden(tab))
+    };
+    seems_hidden(&walk.nodes[index]) && walk.parent(index).is_some_and(hides_labels)
 }
 
 /// Decides which off-screen widgets are really hidden. GTK 3 reports hidden and scrolled-away

@@ -111,7 +111,8 @@ pub(super) fn refine_cell(walk: &mut Walk, index: usize, toggle_cells: &HashSet<
             element.name.clear();
         }
         element.states -= States::SELECTED | States::FOCUSABLE | States::FOCUSED;
-    } else if is_only_icons(walk, index) {
+    } else if is_only_icons(walk, index) || (role == Role::Img && node.element.name.is_empty()) {
+        // A progress bar or an app's own renderer has no text either.
         walk.nodes[index].element.traits |= Traits::UNREAD_ICON;
     } else if role == Role::Checkbox {
         // GTK has one object for the cell and its check box, but we need two elements.
