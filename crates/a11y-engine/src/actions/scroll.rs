@@ -141,31 +141,6 @@ fn turn_pages(op: &mut Operation, direction: Direction, pages: usize) -> Result<
     turn_wheel(op, direction, notches * pages)
 }
 
-/// Turns the pages of the target's list until the target is in view, where the app cannot be asked to
-/// scroll to it.
-pub(crate) fn page_to_item(op: &mut Operation) -> Result<()> {
-    // Scrolling is not the action's delivery.
-    let via = op.log.via;
-    while !is_in_view(op.node()) || op.position().is_ok_and(|at| at.is_barely_visible()) {
-        let item = op.node();
-        let Some(list) = item.parent() else { break };
-        let is_below =
-            list.children().any(|other| other.index() < item.index() && is_in_view(other));
-        let (list, direction) =
-            (list.index(), if is_below { Direction::Down } else { Direction::Up });
-        let has_scrolled = op.preserving_target(|op| {
-            op.target.move_to(list);
-            turn_pages(op, direction, 1)
-        });
-        op.log.via = via;
-        if !has_scrolled? {
-            break;
-        }
-        op.rebaseline()?;
-    }
-    Ok(())
-}
-
 fn notches_per_page(op: &mut Operation, direction: Direction) -> Result<usize> {
     let window = op.node().root();
     let ids = [op.node().ancestors().find(|outer| is_scrollable(outer)).unwrap_or(window), window]

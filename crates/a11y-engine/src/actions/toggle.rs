@@ -6,10 +6,9 @@ use a11y_core::text::quote_short;
 use a11y_core::{Code, Element, Error, Fields, NodeId, Result, Role, States, Traits};
 
 use crate::actions::activate::activate;
-use crate::actions::scroll::page_to_item;
 use crate::input::foreground::{Raise, bring_forward};
 use crate::input::keys::press_key;
-use crate::input::ladder::{deliver, doubt_without_real_input};
+use crate::input::ladder::{deliver, doubt_without_real_input, send_native};
 use crate::input::operation::Operation;
 use crate::input::pointer::{fall_back_to_click, fall_back_to_pointer};
 use crate::input::posted_click::click_to_reach_state;
@@ -65,7 +64,7 @@ pub(crate) fn select_alone(op: &mut Operation) -> Result<()> {
     // A row that could not be revealed is left to its own action, which moves the cursor to it.
     let is_row = op.element().role == Role::Row;
     if op.element().has(Traits::SILENT_ACTION) && (!is_row || is_in_view(op.node())) {
-        let shown = if is_row { Ok(()) } else { page_to_item(op) };
+        let shown = if is_row { Ok(()) } else { reveal_by_focus(op) };
         match shown.and_then(|()| fall_back_to_pointer(op, PointerReason::NoSelectAction)) {
             Ok(()) => return Ok(()),
             Err(error) => op.log.value_doubt = Some(doubt_without_real_input(op, error)?),
@@ -74,6 +73,20 @@ pub(crate) fn select_alone(op: &mut Operation) -> Result<()> {
     deliver(op, &Action::Select, |op| {
         click_to_reach_state(op, PointerReason::NoSelectAction, is_selected_alone)
     })
+}
+
+/// A list that cannot be asked to scroll may still follow its focus.
+fn reveal_by_focus(op: &mut Operation) -> Result<()> {
+    let is_shown = |op: &mut Operation| {
+        is_in_view(op.node()) && !op.position().is_ok_and(|at| at.is_barely_visible())
+    };
+    if !is_shown(op) {
+        bring_forward(op, Raise::IfUnfocused)?;
+        if send_native(op, &op.element().clone(), &Action::Focus)? {
+            op.poll_until(|op| op.rebaseline().map(|()| is_shown(op)))?;
+        }
+    }
+    Ok(())
 }
 
 fn is_selected_alone(target: Node) -> bool {
