@@ -1,6 +1,8 @@
 //! Runs the back-end conformance suite on AT-SPI.
 
-use a11y_tests::{App, TestDesktop, Toolkit};
+use a11y_core::backend::Accessibility;
+use a11y_core::{Deadline, States};
+use a11y_tests::{App, TestDesktop, Toolkit, WAIT_TIMEOUT, eventually};
 use rustix::process::Signal;
 
 struct Fixture(App);
@@ -34,7 +36,13 @@ fn at_spi_conforms(toolkit: Toolkit) {
             .arg(version),
     );
     app.logs("ready");
-    a11y_conformance::check(&a11y_atspi::Atspi::default(), &Fixture(app));
+    let (backend, deadline) = (a11y_atspi::Atspi::default(), Deadline::after(WAIT_TIMEOUT));
+    // The window manager moves a new window, and then gives it the focus.
+    eventually("the window to be placed", || {
+        let own = backend.apps(&deadline).ok()?.into_iter().find(|own| own.pid == app.pid())?;
+        backend.windows(own.id, &deadline).ok()?.into_iter().find(|it| it.is(States::FOCUSED))
+    });
+    a11y_conformance::check(&backend, &Fixture(app));
 }
 
 crate::on_gtk_and_qt!(at_spi_conforms);
