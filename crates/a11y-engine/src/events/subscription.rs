@@ -60,6 +60,14 @@ struct ReadState {
     notifications: Option<NotificationTracker>,
 }
 
+/// The thread that reads.
+enum Updater<'a> {
+    /// The subscription's own. Only it learns in which order the app has made its changes.
+    Listener(&'a mut EventWaiter),
+    /// With `leaves_several`, it logs nothing if it finds several changes, so that the listener can.
+    Caller { leaves_several: bool },
+}
+
 fn read_app(reader: &Reader, scope: &Scope, desktop: &DesktopState) -> Result<Snapshot> {
     let mut snapshot = snapshot_scope(reader, scope, desktop)?;
     snapshot.load_for_diff(&reader.call)?;
@@ -138,7 +146,8 @@ impl Subscription {
         let mut waiter = EventWaiter::new(&call(), self.scope.as_ref().map(|scope| scope.app.id));
         while !self.is_expired(backends.clock.now()) && self.log.lock().is_running {
             let started = Instant::now();
-            let has_pending = self.update(&self.reader(call(), cache), Some(&mut waiter));
+            let has_pending =
+                self.update(&self.reader(call(), cache), Updater::Listener(&mut waiter));
             let took = started.elapsed();
             pause(took).wait();
             if !has_pending {
@@ -150,11 +159,20 @@ impl Subscription {
 
     /// Logs what has changed up to now, on the caller's thread.
     pub(crate) fn catch_up(&self, caller: &Reader) {
-        self.update(&self.reader(caller.call.clone(), caller.cache), None);
+        let (reader, last) = (self.reader(caller.call.clone(), caller.cache), self.log.lock().last);
+        if self.update(&reader, Updater::Caller { leaves_several: true }) {
+            let is_behind = |log: &mut EventLog| log.last == last;
+            self.has_grown.wait_while_for(&mut self.log.lock(), is_behind, SUBSCRIPTION_POLL);
+            self.update(&reader, Updater::Caller { leaves_several: false });
+        }
     }
 
-    /// Logs what has changed since the last read. Returns whether the app has reported more already.
-    fn update(&self, reader: &Reader, waiter: Option<&mut EventWaiter>) -> bool {
+    /// Logs what has changed since the last read. Returns whether more is known to have changed.
+    fn update(&self, reader: &Reader, updater: Updater) -> bool {
+        let (waiter, leaves_several) = match updater {
+            Updater::Listener(waiter) => (Some(waiter), false),
+            Updater::Caller { leaves_several } => (None, leaves_several),
+        };
         let call = &reader.call;
         let mut state = loop {
             match self.state.try_lock_for(call.deadline.slice()) {
@@ -178,6 +196,9 @@ impl Subscription {
             let AppRead { snapshot, sources, was_interrupted } = read_uninterrupted(read, waiter);
             has_pending = was_interrupted;
             match snapshot {
+                Ok(after) if leaves_several && before.diff_to(&after).changes.len() > 1 => {
+                    return true;
+                }
                 Ok(after) => {
                     let comparison =
                         AppComparison { reader, kinds: &self.kinds, before, after: &after };
