@@ -1,6 +1,6 @@
-//! GTK 2, and GTK 3's cells and combo boxes that show more than a text.
+//! GTK 2, and GTK 3's lists, icon views, and cells and combo boxes that show more than a text.
 
-use a11y_tests::{Mcp, TestDesktop};
+use a11y_tests::{App, Mcp, TestDesktop};
 use serde_json::json;
 
 #[test]
@@ -36,11 +36,15 @@ fn gtk_2_is_opened_with_a_tree_and_its_menus_work() {
     assert_eq!(desk.popup_count(), 0);
 }
 
-#[test]
-fn gtk_3_items_are_selected_so_that_their_app_notices() {
+fn notes() -> (Mcp, App, TestDesktop) {
     let desk = TestDesktop::start();
     let app = desk.python("gtk_notes.py", &[]);
-    let mut mcp = desk.mcp_on(&app, "textbox[focused]");
+    (desk.mcp_on(&app, "textbox[focused]"), app, desk)
+}
+
+#[test]
+fn gtk_3_items_are_selected_so_that_their_app_notices() {
+    let (mut mcp, app, desk) = notes();
     mcp.click("row:has('Two')").starts("verified: ");
     app.logs("note Two");
     mcp.set("table", "One").starts("verified: ");
@@ -58,9 +62,7 @@ fn gtk_3_items_are_selected_so_that_their_app_notices() {
 
 #[test]
 fn a_gtk_3_row_takes_a_double_click_after_a_click_on_another() {
-    let desk = TestDesktop::start();
-    let app = desk.python("gtk_notes.py", &[]);
-    let mut mcp = desk.mcp_on(&app, "textbox[focused]");
+    let (mut mcp, app, _desk) = notes();
     mcp.tree().has("| One | (not read: icon) |");
     mcp.click("row:has('Two')").starts("verified: ");
     mcp.call("click", json!({"target": "row:has('One')", "count": 2})).starts("changed: ");
@@ -69,9 +71,7 @@ fn a_gtk_3_row_takes_a_double_click_after_a_click_on_another() {
 
 #[test]
 fn gtk_3_icons_behind_a_tab_with_no_label_are_named_and_only_selected() {
-    let desk = TestDesktop::start();
-    let app = desk.python("gtk_notes.py", &[]);
-    let mut mcp = desk.mcp_on(&app, "option 'Icon 1'");
+    let (mut mcp, app, _desk) = notes();
     let select = |mcp: &mut Mcp, icon: &str| {
         mcp.click(&format!("option '{icon}'")).starts("verified: ");
         assert!(!app.logs(icon).contains(&"activated".to_owned()));
@@ -85,9 +85,7 @@ fn gtk_3_icons_behind_a_tab_with_no_label_are_named_and_only_selected() {
 
 #[test]
 fn gtk_3_takes_text_after_a_change_of_tab_and_steps_from_a_typed_number() {
-    let desk = TestDesktop::start();
-    let app = desk.python("gtk_notes.py", &[]);
-    let mut mcp = desk.mcp_on(&app, "textbox[focused]");
+    let (mut mcp, app, _desk) = notes();
     mcp.click("tab 'Places'").starts("verified: ");
     mcp.call("type", json!({"target": "textbox", "text": "x"})).starts("verified: ");
     app.logs("text x");

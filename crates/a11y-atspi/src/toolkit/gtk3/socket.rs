@@ -3,7 +3,7 @@
 use a11y_core::{Result, Unread};
 use atspi::{Role as Native, State};
 
-use crate::protocol::call::{Arguments, Call};
+use crate::protocol::call::{Call, get_child};
 use crate::protocol::constants::ACCESSIBLE;
 use crate::session::context::Walk;
 
@@ -14,8 +14,7 @@ pub(super) fn is_socket(walk: &Walk, index: usize) -> bool {
 }
 
 pub(super) fn add_plug(walk: &mut Walk, socket: usize) -> Result<Option<usize>> {
-    let child =
-        Call::on(walk.nodes[socket].key(), ACCESSIBLE, "GetChildAtIndex").with(Arguments::Index(0));
+    let child = get_child(walk.nodes[socket].key(), 0);
     let Some(key) = walk.session.query_one(child)?.key() else {
         let node = &mut walk.nodes[socket];
         node.element.unread = node.states.is_empty().then_some(Unread::NotBuilt);

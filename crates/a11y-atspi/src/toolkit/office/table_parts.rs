@@ -4,7 +4,7 @@
 use a11y_core::{Branch, Result};
 use atspi::Role as Native;
 
-use crate::protocol::call::{Arguments, Call, to_i32};
+use crate::protocol::call::{Call, get_child};
 use crate::protocol::constants::ACCESSIBLE;
 use crate::protocol::key::Key;
 use crate::protocol::reply::Reply;
@@ -34,7 +34,7 @@ fn child_count(session: &mut Session, key: &Key) -> Result<usize> {
 }
 
 fn child(session: &mut Session, key: &Key, nth: usize) -> Result<Option<Key>> {
-    let call = Call::on(key, ACCESSIBLE, "GetChildAtIndex").with(Arguments::Index(to_i32(nth)));
+    let call = get_child(key, nth);
     Ok(session.query_one(call)?.key())
 }
 
