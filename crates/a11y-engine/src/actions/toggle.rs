@@ -12,10 +12,11 @@ use crate::input::ladder::{deliver, doubt_without_real_input, send_native};
 use crate::input::operation::Operation;
 use crate::input::pointer::{fall_back_to_click, fall_back_to_pointer};
 use crate::input::posted_click::click_to_reach_state;
+use crate::input::record_guard::may_move_under_pointer;
 use crate::input::reveal::reveal;
 use crate::input::scroll_position::is_in_view;
 use crate::report::action::Performed;
-use crate::report::note::{Note, PointerReason};
+use crate::report::note::{Note, PointerReason, ValueDoubt};
 use crate::snapshot::model::Node;
 use crate::snapshot::read::reread;
 use crate::timing::PAGE_LAG;
@@ -61,18 +62,33 @@ pub(crate) fn select_alone(op: &mut Operation) -> Result<()> {
     if is_selected_alone(op.node()) {
         return Ok(());
     }
-    // A row that could not be revealed is left to its own action, which moves the cursor to it.
-    let is_row = op.element().role == Role::Row;
-    if op.element().has(Traits::SILENT_ACTION) && (!is_row || is_in_view(op.node())) {
-        let shown = if is_row { Ok(()) } else { reveal_by_focus(op) };
-        match shown.and_then(|()| fall_back_to_pointer(op, PointerReason::NoSelectAction)) {
-            Ok(()) => return Ok(()),
-            Err(error) => op.log.value_doubt = Some(doubt_without_real_input(op, error)?),
-        }
+    if op.element().has(Traits::SILENT_ACTION) && select_by_pointer(op)? {
+        return Ok(());
     }
     deliver(op, &Action::Select, |op| {
         click_to_reach_state(op, PointerReason::NoSelectAction, is_selected_alone)
     })
+}
+
+/// For an item whose own action may only highlight it. False means that the action must do.
+fn select_by_pointer(op: &mut Operation) -> Result<bool> {
+    let is_row = op.element().role == Role::Row;
+    // The action of a row that could not be revealed moves the cursor to it.
+    if is_row && !is_in_view(op.node()) {
+        return Ok(false);
+    }
+    // The action finds a row by its identity, where a press could land on its neighbour.
+    if is_row && may_move_under_pointer(op) {
+        op.log.value_doubt = Some(ValueDoubt::MovingList);
+        return Ok(false);
+    }
+    let shown = if is_row { Ok(()) } else { reveal_by_focus(op) };
+    let Err(error) = shown.and_then(|()| fall_back_to_pointer(op, PointerReason::NoSelectAction))
+    else {
+        return Ok(true);
+    };
+    op.log.value_doubt = Some(doubt_without_real_input(op, error)?);
+    Ok(false)
 }
 
 /// A list that cannot be asked to scroll may still follow its focus.

@@ -59,6 +59,11 @@ pub(crate) fn is_safer_by_pointer(op: &Operation) -> bool {
         && record.is_some_and(|record| hazard(op, &record, Via::Action).is_some())
 }
 
+/// Whether the target's list may move before a press of the pointer arrives.
+pub(crate) fn may_move_under_pointer(op: &Operation) -> bool {
+    Record::around(op.node()).is_some_and(|record| hazard(op, &record, Via::Pointer).is_some())
+}
+
 /// Reads where the target's record is. The pointer does this before it is aimed.
 pub(crate) fn measure_record(op: &mut Operation) -> Result<()> {
     let marker = record_marker(op.node());

@@ -142,6 +142,7 @@ impl fmt::Display for ValueDoubt {
                 f.write_str("that needs real input and a11y is background-only")
             }
             Self::NoRealInput(why) => write!(f, "that needs real input and {why}"),
+            Self::MovingList => f.write_str("that needs the pointer, and its list is moving"),
             Self::AmbiguousDate => f.write_str(
                 "it shows the date in another order, in which the day could be the month",
             ),

@@ -88,6 +88,8 @@ pub enum ValueDoubt {
     BackgroundOnly,
     /// Real input was refused with this message.
     NoRealInput(String),
+    /// A press could have hit another row, so the row was only highlighted.
+    MovingList,
     AmbiguousDate,
     /// The field hands its text over when its edit ends, and that has not happened.
     StillEditing,
