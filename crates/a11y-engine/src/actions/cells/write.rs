@@ -46,7 +46,14 @@ fn paste_into_sheet(op: &mut Operation, cell: &Element, value: CellValue) -> Res
     if value.text.is_empty() {
         return press_key(op, window, Key::Delete);
     }
-    if !paste_into_editor(op, window, cell, value.text)? {
+    // On Wayland, a busy Calc may fetch the text and then drop it. A cancelled edit leaves the cell as it
+    // was, so it is safe to start again.
+    let mut has_text = paste_into_editor(op, window, cell, value.text)?;
+    if !has_text && op.text.paste.as_ref().is_some_and(|paste| paste.was_taken) {
+        go_to_cell(op, window, cell)?;
+        has_text = paste_into_editor(op, window, cell, value.text)?;
+    }
+    if !has_text {
         return Err(
             Error::new(Code::Mismatch, "the app did not take the text").with_hint("read the cell")
         );
@@ -74,15 +81,14 @@ fn paste_into_editor(
         [Key::Char(' '), Key::Backspace, Key::Backspace, Key::Function(2)].map(Chord::from);
     press_chords(op, window, &open_editor, Duration::ZERO)?;
     let read_entry = |reader: &Reader| {
-        Ok(reader
-            .call
-            .accessibility()
-            .details(cell, &reader.call.deadline)?
-            .entry
-            .unwrap_or_default())
+        reader.call.accessibility().details(cell, &reader.call.deadline).map(|now| now.entry)
     };
-    let has_text = paste_watching(op, window, text, &read_entry)?
-        && (text.starts_with(' ') || !read_entry(&op.reader)?.starts_with(' '));
+    // That the app has fetched the clipboard does not prove that the editor has the text.
+    let has_paste = |op: &mut Operation| {
+        Ok(read_entry(&op.reader)?.is_none_or(|entry| !entry.is_empty() && !entry.starts_with(' ')))
+    };
+    let has_text = paste_watching(op, window, text, &|it| Ok(read_entry(it)?.unwrap_or_default()))?
+        && (text.starts_with(' ') || op.poll_until(has_paste)?);
     if !has_text {
         press_key(op, window, Key::Escape)?;
     }
